@@ -1,0 +1,36 @@
+// Package flatfile reads delimited and fixed-width files into record batches.
+package flatfile
+
+// Format is the way a record is divided into fields.
+type Format string
+
+// The formats.
+const (
+	Delimited Format = "delimited"
+	Fixed     Format = "fixed" // each column is Width bytes of the file's own encoding
+)
+
+// Layout describes a file. Start from DefaultLayout.
+type Layout struct {
+	Format            Format
+	Encoding          string
+	Delimiter         string
+	RecordEnd         string   // "" is a line end: LF or CRLF
+	Quote             string   // one character; "" is none
+	Escape            string   // one character that makes the next one plain text; "" is none
+	Header            bool     // the first record names the columns
+	Skip              int      // lines above the header
+	TrailingDelimiter bool     // every record has one delimiter after its last field
+	NullText          []string // unquoted fields that mean NULL, besides the empty one
+	Trim              bool     // drop blanks around unquoted text
+	MaxRecord         int      // bytes
+}
+
+// DefaultLayout returns the layout that a format has where nothing else is said.
+func DefaultLayout(format Format) Layout {
+	l := Layout{Format: format, Encoding: "utf-8", MaxRecord: 16 << 20}
+	if format != Fixed {
+		l.Delimiter, l.Quote, l.Header = ",", `"`, true
+	}
+	return l
+}

@@ -1,0 +1,73 @@
+package warehouse
+
+import (
+	"strings"
+
+	"dayend/internal/schema"
+)
+
+// Dialect spells the little SQL that differs between engines.
+type Dialect interface {
+	// Name is the engine's scheme in a connection's address.
+	Name() string
+
+	// DefaultSchema is where a table whose name has no schema lives.
+	DefaultSchema() string
+
+	// Type returns the name of t in a column's definition or a cast.
+	Type(t schema.Type) string
+
+	// Begin returns the statement that starts a transaction in which every
+	// query sees the same state of the database.
+	Begin() string
+
+	// Match returns a condition that is true where a and b, both of type t, are
+	// equal or both NULL, in a form that the engine can hash in any join.
+	Match(a, b string, t schema.Type) string
+
+	// Analyze returns the statement that refreshes a table's statistics inside a
+	// transaction, or "" if the engine keeps them itself.
+	Analyze(table schema.Table) string
+}
+
+// Quote returns a name as a quoted identifier.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// QuoteTable returns a table's name with each part quoted.
+func QuoteTable(t schema.Table) string {
+	if t.Schema == "" {
+		return Quote(t.Name)
+	}
+	return Quote(t.Schema) + "." + Quote(t.Name)
+}
+
+// QuoteAll returns names quoted, each after prefix, with commas between.
+func QuoteAll(prefix string, names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = prefix + Quote(name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Literal returns v as a typed constant. Whatever its text, it stays one value.
+func Literal(v schema.Value) string {
+	text := "'" + strings.ReplaceAll(v.Text, "'", "''") + "'"
+	switch {
+	case v.Kind == schema.Date:
+		return "DATE " + text
+	case v.Kind == schema.Boolean && (v.Text == "true" || v.Text == "false"):
+		return strings.ToUpper(v.Text)
+	case schema.Type{Kind: v.Kind}.IsNumber() && isNumber(v.Text):
+		if v.Text[0] == '-' { // 1-:n must not become a comment
+			return "(" + v.Text + ")"
+		}
+		return v.Text
+	}
+	return text
+}
+
+func isNumber(text string) bool {
+	digits := strings.Replace(strings.TrimPrefix(text, "-"), ".", "", 1)
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}

@@ -1,0 +1,35 @@
+package warehouse
+
+import (
+	"context"
+	"slices"
+
+	"dayend/internal/schema"
+)
+
+// Rows runs a query whose result is small and returns all of it.
+func Rows(ctx context.Context, s Session, query string) ([]Row, error) {
+	var all collector
+	_, err := s.Query(ctx, query, &all)
+	return all, err
+}
+
+type collector []Row
+
+func (*collector) Columns(schema.Columns) error { return nil }
+
+func (c *collector) Row(row Row) error {
+	*c = append(*c, slices.Clone(row))
+	return nil
+}
+
+// Strings returns the row's values, with the word NULL for NULL.
+func (r Row) Strings() []string {
+	values := make([]string, len(r))
+	for i, v := range r {
+		if values[i] = v.String; !v.Valid {
+			values[i] = "NULL"
+		}
+	}
+	return values
+}

@@ -1,0 +1,80 @@
+// Package warehouse is what dayend asks of a database engine: sessions, bulk
+// loading and a dialect. Each engine has a package below this one, and all pass
+// the suite in warehousetest.
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"dayend/internal/schema"
+)
+
+// Warehouse is an open database. It is safe for concurrent use.
+type Warehouse interface {
+	Dialect() Dialect
+
+	// Session starts a session that inherits nothing from any other.
+	Session(ctx context.Context) (Session, error)
+
+	Close() error
+}
+
+// Session is one connection, for one goroutine at a time. Transactions are
+// statements like any other. Cancelling a call's context stops its statement in
+// the engine. A lost session fails from then on; it is never reconnected.
+type Session interface {
+	Dialect() Dialect
+
+	// Exec runs one statement and returns the number of rows that it inserted,
+	// updated or deleted.
+	Exec(ctx context.Context, statement string) (int64, error)
+
+	// Query is Exec that streams the statement's rows to sink. A statement that
+	// gives no result set, such as INSERT or CREATE, does not call sink.
+	Query(ctx context.Context, statement string, sink Sink) (int64, error)
+
+	// Describe returns a query's columns without running it.
+	Describe(ctx context.Context, query string) (schema.Columns, error)
+
+	// Columns returns a table's columns, or none if there is no such table. A
+	// missing table does not harm an open transaction.
+	Columns(ctx context.Context, table schema.Table) (schema.Columns, error)
+
+	// Views returns the text of each view's definition, the engine's own aside.
+	Views(ctx context.Context) (map[schema.Table]string, error)
+
+	// Load inserts all of source into the table's columns of the same names, or
+	// nothing, and returns the number of rows. Each of those columns has the
+	// source column's Kind, or is text as it is; for a decimal, its precision and
+	// scale too. An error from source is returned so that errors.As finds it.
+	Load(ctx context.Context, table schema.Table, source Source) (int64, error)
+
+	// Close ends the session and rolls back what it has not committed.
+	Close() error
+}
+
+// Source is a stream of rows in bulk.
+type Source interface {
+	Columns() schema.Columns
+
+	// Next returns a batch laid out as Columns().Arrow(), or io.EOF from the end
+	// on. The caller releases the batch. Next does its work on the calling
+	// goroutine and is safe for concurrent use: call it from several to go faster.
+	Next() (arrow.RecordBatch, error)
+}
+
+// Row holds values as text, spelled the same on every engine: true, 12, -0.50
+// (all of a decimal's scale), 1.5e+300, 2026-01-02, 15:04:05.25,
+// 2026-01-02 15:04:05, \x00ff. A char has no padding.
+type Row []sql.NullString
+
+// Sink receives a result set. An error from it stops the query and is returned.
+type Sink interface {
+	Columns(schema.Columns) error
+
+	// Row may keep the strings, but not the slice.
+	Row(Row) error
+}
