@@ -1,0 +1,117 @@
+// Package project turns a home's YAML into a checked model of its jobs.
+package project
+
+import (
+	"time"
+
+	"dayend/internal/apply"
+	"dayend/internal/calendar"
+	"dayend/internal/flatfile"
+	"dayend/internal/quality"
+	"dayend/internal/schema"
+)
+
+// Settings is dayend.yaml with its defaults filled in.
+type Settings struct {
+	Timezone    *time.Location
+	Slots       int    // jobs at once
+	Repository  string // the path of the SQLite file
+	Connections map[string]Connection
+	UndoDays    int // how many business days back a date can be undone
+	Dating      apply.Dating
+}
+
+// DefaultConnection is the connection of a job that names none. It always exists.
+const DefaultConnection = "warehouse"
+
+// Connection is a database that jobs use.
+type Connection struct {
+	Name        string
+	Engine      string // duckdb or postgres
+	Slots       int    // jobs at once on this connection; 0 is no limit of its own
+	MemoryLimit string // duckdb: such as 8GB; "" is the default
+
+	address string // as written, with ${NAME} not yet filled in
+	home    string
+}
+
+// Kind is the one thing that a job does.
+type Kind uint8
+
+// The kinds of job.
+const (
+	Barrier Kind = iota
+	Load
+	Select
+	SQL
+	Run
+)
+
+// Job is one checked definition. A definition with parts gives one Job for each.
+type Job struct {
+	Name  string // system.job in lower case; system.job.value for one of its parts
+	Index int    // its place in Project.Jobs
+	Pos   Pos
+	Kind  Kind
+
+	Every   calendar.Every
+	Follows bool // Every is not regular and is inherited: it is due on the dates that an upstream has
+	Start   calendar.Date
+
+	Upstream, Downstream []*Edge
+
+	Connection string                  // Load, Select and SQL
+	Params     map[string]schema.Value // by lower-case name; a part's values are among them
+	Repeatable bool
+
+	Table   *Table // Load and Select
+	Initial *Table // Table as it is on the first date, if that differs
+	SQL     string // SQL: the statements
+	Command string // Run
+
+	// Fingerprint changes when, and only when, a change to the definition could
+	// change what the job does for a date.
+	Fingerprint string
+}
+
+// Table is how a job maintains its table.
+type Table struct {
+	Name schema.Table
+
+	// The source is File or Select.
+	File        FilePattern
+	SharedFile  []*Job // the other jobs that load the same files
+	Layout      flatfile.Layout
+	MaxRejects  int64
+	Select      string
+	ReadsItself bool // Select names this table, or its Current
+
+	Columns    schema.Columns // as declared; may be empty
+	Checks     []quality.Check
+	Rule       apply.Rule
+	AddColumns bool // on_new_column: add
+	AllowEmpty bool
+}
+
+// Edge makes Down wait for Up. Two jobs have at most one edge for each offset.
+type Edge struct {
+	Up, Down *Job
+
+	// Offset is 0 or less. Down's date D is bound to Up's latest due date on or
+	// before D+Offset.
+	Offset int
+
+	// AsOf means that Down picks its own date out of what Up keeps, so Up may be
+	// ahead of it.
+	AsOf bool
+
+	// Reads means that Down's result may depend on Up's, and not only follow it
+	// in time.
+	Reads bool
+}
+
+// Pos is a place in a definition.
+type Pos struct {
+	File string // relative to the home
+	Line int
+}
