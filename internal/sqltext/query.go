@@ -1,0 +1,54 @@
+package sqltext
+
+import (
+	"slices"
+
+	"dayend/internal/schema"
+)
+
+// IsQuery reports whether sql is one statement that returns rows and writes
+// no table.
+func IsQuery(sql string) bool {
+	statements := Split(sql)
+	if len(statements) != 1 {
+		return false
+	}
+	p := parse(statements[0].Text)
+	for p.at(0).is("(") {
+		p = p[0].inner
+	}
+	_, writes := Tables(sql)
+	return p.isQuery() && len(writes) == 0
+}
+
+// Output returns the names of a query's columns, in lower case, where its text
+// leaves no doubt about them. For SELECT * FROM one table it returns that table
+// instead. For any other query it returns neither.
+func Output(query string) (names []string, all schema.Table) {
+	p := parse(query)
+	if !p.at(0).is("select") || slices.ContainsFunc(p, func(n node) bool { return n.is("union") }) {
+		return nil, schema.Table{}
+	}
+	if p.at(1).is("*") && p.at(2).is("from") {
+		if t, end := p.table(3); end == len(p) || p[end].is("where", ";") {
+			return nil, t
+		}
+	}
+	start := p.skip(1, "distinct", "all")
+	for i := start; ; i++ {
+		if i < len(p) && !p[i].is(",", "from") {
+			continue
+		}
+		item := p[start:i]
+		last := item.at(len(item) - 1)
+		_, end := item.table(0)
+		many := slices.ContainsFunc(item, func(n node) bool { return n.is("columns", "unnest") }) || item.at(0).is("*")
+		if many || !last.isName() || end < len(item) && !item.at(len(item)-2).is("as") {
+			return nil, schema.Table{}
+		}
+		if names = append(names, last.text); !p.at(i).is(",") {
+			return names, schema.Table{}
+		}
+		start = i + 1
+	}
+}
