@@ -10,6 +10,9 @@ const (
 	Fixed     Format = "fixed" // each column is Width bytes of the file's own encoding
 )
 
+// NoRecordEnd is the RecordEnd of a fixed-width file whose records abut.
+const NoRecordEnd = "none"
+
 // Layout describes a file. Start from DefaultLayout.
 type Layout struct {
 	Format            Format

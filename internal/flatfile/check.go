@@ -1,0 +1,118 @@
+package flatfile
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"dayend/internal/schema"
+)
+
+// recordCeiling keeps a block's decoded text within Arrow's 32-bit offsets.
+const recordCeiling = 256 << 20
+
+// KeyError is a mistake in a layout.
+type KeyError struct {
+	Key string // the load key at fault, or columns.NAME
+	Msg string
+}
+
+func (e *KeyError) Error() string { return e.Key + ": " + e.Msg }
+
+type mistakes []error
+
+func (m *mistakes) add(key, format string, args ...any) {
+	*m = append(*m, &KeyError{key, fmt.Sprintf(format, args...)})
+}
+
+// Check returns every mistake in the layout and in the columns' formats and
+// widths, each a *KeyError. The columns may be empty if they are not yet known.
+func (l Layout) Check(columns schema.Columns) []error {
+	var m mistakes
+	switch l.Format {
+	case Delimited:
+		l.checkDelimited(&m)
+	case Fixed:
+		l.checkFixed(&m, columns)
+	default:
+		m.add("format", "%q is not a format; write delimited or fixed", l.Format)
+	}
+	if cs, err := charsetNamed(l.Encoding); err != nil {
+		m.add("encoding", "%v", err)
+	} else {
+		marks := [][2]string{{"delimiter", l.Delimiter}, {"record_end", l.RecordEnd}, {"quote", l.Quote}, {"escape", l.Escape}}
+		for _, text := range l.NullText {
+			marks = append(marks, [2]string{"null_text", text})
+		}
+		for _, mark := range marks {
+			if _, ok := cs.encode(mark[1]); !ok {
+				m.add(mark[0], "%q cannot be written in %s", mark[1], cs.name)
+			}
+		}
+	}
+	if l.Skip < 0 {
+		m.add("skip", "%d is not a number of lines", l.Skip)
+	}
+	if l.MaxRecord < 1 || l.MaxRecord > recordCeiling {
+		m.add("max_record", "%d is not from 1 to %d bytes", l.MaxRecord, recordCeiling)
+	}
+	for _, c := range columns {
+		if _, err := compileFormat(c); err != nil {
+			m.add("columns."+c.Name, "%v", err)
+		}
+		if l.Format == Delimited && c.Width != 0 {
+			m.add("columns."+c.Name, "a width needs format: fixed")
+		}
+	}
+	return m
+}
+
+func (l Layout) checkDelimited(m *mistakes) {
+	switch {
+	case l.Delimiter == "":
+		m.add("delimiter", "a delimited file needs a delimiter")
+	case l.Delimiter == `\t` || strings.HasPrefix(l.Delimiter, `\x`):
+		m.add("delimiter", `'%s' is a backslash and letters; for a control character, write "%[1]s" in double quotes`, l.Delimiter)
+	case l.RecordEnd == "" && strings.ContainsAny(l.Delimiter, "\r\n"), l.RecordEnd != "" && strings.Contains(l.Delimiter, l.RecordEnd):
+		m.add("delimiter", "%q holds the record end", l.Delimiter)
+	}
+	if l.RecordEnd == NoRecordEnd {
+		m.add("record_end", "only a file with format: fixed can do without one")
+	}
+	for _, mark := range [][2]string{{"quote", l.Quote}, {"escape", l.Escape}} {
+		switch key, char := mark[0], mark[1]; {
+		case char == "":
+		case utf8.RuneCountInString(char) != 1:
+			m.add(key, "%q is not one character; write none if the file has no %s", char, key)
+		case strings.Contains(l.Delimiter+l.RecordEnd+"\r\n", char):
+			m.add(key, "%q is also in the delimiter or the record end; write none if the file has no %s", char, key)
+		}
+	}
+}
+
+func (l Layout) checkFixed(m *mistakes, columns schema.Columns) {
+	for _, key := range []struct {
+		name string
+		set  bool
+	}{{"delimiter", l.Delimiter != ""}, {"quote", l.Quote != ""}, {"escape", l.Escape != ""}, {"trailing_delimiter", l.TrailingDelimiter}} {
+		if key.set {
+			m.add(key.name, "a fixed-width file has none")
+		}
+	}
+	if len(columns) == 0 {
+		m.add("columns", "a fixed-width file needs columns, each with its width in bytes")
+	}
+	cs, _ := charsetNamed(l.Encoding)
+	size := 0
+	for _, c := range columns {
+		if c.Width < 1 {
+			m.add("columns."+c.Name, "a column of a fixed-width file needs its width in bytes")
+		} else if cs != nil && c.Width%cs.unit() != 0 {
+			m.add("columns."+c.Name, "width %d is odd, but counts bytes, and %s has two to a character", c.Width, cs.name)
+		}
+		size += min(max(c.Width, 0), recordCeiling+1)
+	}
+	if size > l.MaxRecord {
+		m.add("max_record", "the columns' widths add up to more than %d bytes", l.MaxRecord)
+	}
+}

@@ -1,0 +1,104 @@
+package flatfile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+)
+
+// Mend writes the file at path to dst, uncompressed, without the rejects, which
+// must all be this file's. The fixed records take the place of the first reject,
+// or go at the end if there is none. They are in the file's own encoding; if an
+// editor has plainly saved them as UTF-8, they are converted back.
+//
+// Mend fails if the file does not hold each reject's bytes at its offset. What
+// it has written by then is incomplete.
+func Mend(dst io.Writer, path string, layout Layout, rejects []Reject, fixed []byte) error {
+	f, err := openFile(path, layout, nil, blockSize, io.Discard)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if fixed, err = f.asRecords(fixed); err != nil {
+		return err
+	}
+	src, err := openStream(path, io.Discard)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	if len(rejects) == 0 {
+		return f.appendRecords(dst, src, fixed)
+	}
+	var at int64
+	for _, r := range slices.SortedFunc(slices.Values(rejects), func(a, b Reject) int { return cmp.Compare(a.Offset, b.Offset) }) {
+		found := make([]byte, len(r.Raw))
+		if _, err = io.CopyN(dst, src, r.Offset-at); err == nil {
+			_, err = io.ReadFull(src, found)
+		}
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return fmt.Errorf("%s: %w", f.name, err)
+		}
+		if err != nil || r.Offset < at || !bytes.Equal(found, r.Raw) {
+			return fmt.Errorf("%s:%d: the rejected record is not at byte %d; this is not the file that was loaded", f.name, r.Line, r.Offset)
+		}
+		if _, err := dst.Write(fixed); err != nil {
+			return err
+		}
+		at, fixed = r.Offset+int64(len(r.Raw)), nil
+	}
+	_, err = io.Copy(dst, src)
+	return err
+}
+
+// asRecords undoes what an editor does to records: a byte order mark, another
+// encoding, a last line end added or dropped.
+func (f *file) asRecords(fixed []byte) ([]byte, error) {
+	marked, mark := byteOrderMark(fixed)
+	fixed = fixed[mark:]
+	switch {
+	case marked == "utf-8", mark == 0 && f.plainlyUTF8(fixed),
+		mark == 0 && f.family == familyUTF16 && bytes.IndexByte(fixed, 0) < 0 && utf8.Valid(fixed):
+		var ok bool
+		if fixed, ok = f.encode(string(fixed)); !ok {
+			return nil, fmt.Errorf("the fixed records have characters that cannot be written in %s", f.charset.name)
+		}
+	case mark > 0 && marked != f.charset.name && (marked != "gb18030" || f.charset.name != "gbk"):
+		return nil, fmt.Errorf("the fixed records are in %s, but %s is in %s", marked, f.name, f.charset.name)
+	}
+	if f.blank(fixed) {
+		return nil, nil
+	}
+	if f.end != nil && bytes.HasSuffix(fixed, f.end) {
+		return fixed, nil
+	}
+	fixed = bytes.TrimSuffix(bytes.TrimSuffix(fixed, f.ascii("\n")), f.ascii("\r"))
+	return slices.Concat(bytes.TrimSuffix(fixed, f.end), f.end), nil
+}
+
+// appendRecords copies src, then records, and sees that they start a line.
+func (f *file) appendRecords(dst io.Writer, src *stream, records []byte) error {
+	for {
+		tail, err := src.sample()
+		if err != nil {
+			return err
+		}
+		if len(tail) < sampleSize {
+			for len(records) > 0 && bytes.HasSuffix(tail, f.ctrlZ) {
+				tail = tail[:len(tail)-len(f.ctrlZ)]
+			}
+			if len(records) > 0 && len(tail) > 0 && !bytes.HasSuffix(tail, f.end) {
+				records = slices.Concat(f.end, records)
+			}
+			_, err = dst.Write(slices.Concat(tail, records))
+			return err
+		}
+		if _, err := io.CopyN(dst, src, sampleSize/2); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,269 @@
+package flatfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"dayend/internal/schema"
+)
+
+// blockSize is about how many bytes of a file make one batch.
+const blockSize = 1 << 20
+
+// Input is what a Reader reads.
+type Input struct {
+	Paths    []string // the files of one date, read in this order; gzip is known by its content
+	Layout   Layout
+	Columns  schema.Columns // if empty, the header names them, in lower case, and they are text
+	AllowNew bool           // a header's other columns are added after Columns, as text
+	Optional []string       // Columns that a header may lack; they are then left out
+
+	// OnReject is called for one reject at a time, in file order, and may keep
+	// it. An error stops the read, and Next returns it. If OnReject is nil, the
+	// first reject is an error.
+	OnReject func(Reject) error
+
+	// OnProgress, if set, is given the rows loaded and the bytes read from disk
+	// since its last call. It may be called concurrently.
+	OnProgress func(rows, bytes int64)
+}
+
+// Totals is what a Reader has read.
+type Totals struct {
+	Records  int64 // loaded and rejected; headers and blank lines are not records
+	Rejected int64
+	Bytes    int64 // on disk
+	Checksum string
+}
+
+// Reader turns files into record batches. It starts no goroutines: each call
+// of Next cuts a block under a lock, then parses it outside.
+//
+// Blocks take a turn as they are cut. A block reports a reject or an error only
+// when all earlier ones are finished, so both come in file order whatever the
+// number of callers; a clean block waits for nothing. The end of the input
+// takes a turn too, so nobody sees io.EOF while a block can still fail.
+type Reader struct {
+	in       Input
+	readSize int
+	columns  schema.Columns
+	schema   *arrow.Schema
+
+	cutting  sync.Mutex // guards the next five; taken before mu
+	file     *file      // nil between files
+	paths    []string   // not yet opened
+	digest   digest
+	reported int64 // bytes that a block has claimed for OnProgress
+	stop     error // why no more blocks will be cut
+
+	mu       sync.Mutex
+	finished sync.Cond // a turn has ended
+	turns    []*parser // the unfinished ones, in file order
+	idle     []*parser
+	totals   Totals
+	err      error
+}
+
+// Open checks the layout, and reads the first header. All the files must have
+// the same columns, in any order.
+func Open(in Input) (*Reader, error) { return open(in, blockSize) }
+
+func open(in Input, readSize int) (*Reader, error) {
+	if err := errors.Join(in.Layout.Check(in.Columns)...); err != nil {
+		return nil, err
+	}
+	if len(in.Paths) == 0 {
+		return nil, errors.New("there is no file to read")
+	}
+	if len(in.Columns) == 0 && !in.Layout.Header {
+		return nil, &KeyError{"columns", "a file without a header needs columns, or a table that has them"}
+	}
+	if len(in.Columns) > maxFields {
+		return nil, &KeyError{"columns", fmt.Sprintf("a file has at most %d columns", maxFields)}
+	}
+	for _, path := range in.Paths {
+		if _, err := os.Stat(path); err != nil {
+			return nil, err
+		}
+	}
+	r := &Reader{in: in, readSize: readSize, paths: in.Paths}
+	r.finished.L = &r.mu
+	if !in.Layout.Header || in.Layout.Format == Fixed {
+		r.columns = in.Columns
+	}
+	if err := r.openNext(); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if r.columns == nil {
+		if r.columns = in.columnsFor(nil); r.columns == nil {
+			return nil, fmt.Errorf("%s is empty: it has no header to name the columns", in.Paths[0])
+		}
+	}
+	r.schema = r.columns.Arrow()
+	return r, nil
+}
+
+// openNext moves to the next file that is not empty, or returns io.EOF.
+func (r *Reader) openNext() error {
+	for len(r.paths) > 0 {
+		r.digest.nextFile()
+		f, err := openFile(r.paths[0], r.in.Layout, r.in.Columns, r.readSize, &r.digest)
+		if err != nil {
+			return err
+		}
+		r.paths = r.paths[1:]
+		if err = r.bind(f); err == nil && !f.done() {
+			r.file = f
+			return nil
+		}
+		if err = errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+	}
+	return io.EOF
+}
+
+// bind finds the column of each of a file's fields. The first header settles
+// the reader's columns.
+func (r *Reader) bind(f *file) error {
+	if r.in.Layout.Header {
+		names, line, err := f.readHeader()
+		if err != nil {
+			return err
+		}
+		if names != nil {
+			first := r.columns == nil
+			if first {
+				r.columns = r.in.columnsFor(names)
+			}
+			if f.order, err = f.match(r.columns, names, !first || len(r.in.Columns) > 0); err != nil {
+				return fmt.Errorf("%s:%d: %w", f.name, line, err)
+			}
+			return nil
+		}
+	}
+	for i := range r.columns {
+		f.order = append(f.order, i)
+	}
+	return nil
+}
+
+// Columns returns the columns of the batches.
+func (r *Reader) Columns() schema.Columns { return r.columns }
+
+// Next returns a batch of one row or more, which the caller releases, or io.EOF
+// from the end on. After an error it returns that error. It is safe for
+// concurrent use, and faster so.
+func (r *Reader) Next() (arrow.RecordBatch, error) {
+	for {
+		p, read, err := r.cut()
+		if err == nil {
+			err = p.parse()
+		}
+		var batch arrow.RecordBatch
+		rows := int64(p.rows)
+		if err == nil && rows > 0 {
+			batch = p.batch()
+		}
+		if r.in.OnProgress != nil && (rows > 0 || read > 0) {
+			r.in.OnProgress(rows, read)
+		}
+		if err = r.endTurn(p, err); err != nil || batch != nil {
+			return batch, err
+		}
+	}
+}
+
+// cut starts a turn, and returns a parser that holds its block, if there is
+// one, and the number of bytes newly read.
+func (r *Reader) cut() (p *parser, read int64, err error) {
+	r.cutting.Lock()
+	defer r.cutting.Unlock()
+	p, err = r.startTurn()
+	if r.stop == nil {
+		r.stop = err
+	}
+	if r.stop == nil && r.file == nil {
+		r.stop = r.openNext()
+	}
+	if r.stop == nil {
+		if p.block, r.stop = r.file.next(p.block.data); p.block.last {
+			r.stop, r.file = r.file.Close(), nil
+		}
+	}
+	read, r.reported = r.digest.bytes-r.reported, r.digest.bytes
+	return p, read, r.stop
+}
+
+func (r *Reader) startTurn() (*parser, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.idle) == 0 {
+		r.idle = append(r.idle, newParser(r))
+	}
+	p := r.idle[len(r.idle)-1]
+	r.idle, r.turns = r.idle[:len(r.idle)-1], append(r.turns, p)
+	p.rows, p.rejected = 0, 0
+	return p, r.err
+}
+
+// awaitTurn returns when all earlier blocks are finished, with the first error among them.
+func (r *Reader) awaitTurn(p *parser) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for r.turns[0] != p {
+		r.finished.Wait()
+	}
+	return r.err
+}
+
+// endTurn returns nil for a turn that ended well, and else the read's first error.
+func (r *Reader) endTurn(p *parser, err error) error {
+	if err != nil {
+		if earlier := r.awaitTurn(p); earlier != nil {
+			err = earlier
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.err = err
+	}
+	r.totals.Records += int64(p.rows + p.rejected)
+	r.totals.Rejected += int64(p.rejected)
+	r.turns = slices.DeleteFunc(r.turns, func(other *parser) bool { return other == p })
+	r.idle = append(r.idle, p)
+	r.finished.Broadcast()
+	return err
+}
+
+// Totals is complete once Next has returned io.EOF.
+func (r *Reader) Totals() Totals {
+	r.cutting.Lock()
+	defer r.cutting.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := r.totals
+	t.Bytes, t.Checksum = r.digest.bytes, r.digest.String()
+	return t
+}
+
+// Close stops the read. Batches that were returned stay valid.
+func (r *Reader) Close() error {
+	r.cutting.Lock()
+	defer r.cutting.Unlock()
+	if r.stop == nil {
+		r.stop = os.ErrClosed
+	}
+	if f := r.file; f != nil {
+		r.file = nil
+		return f.Close()
+	}
+	return nil
+}
