@@ -54,6 +54,8 @@ type Job struct {
 	Pos   Pos
 	Kind  Kind
 
+	Description string
+
 	Every   calendar.Every
 	Follows bool // Every is not regular and is inherited: it is due on the dates that an upstream has
 	Start   calendar.Date

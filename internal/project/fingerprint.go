@@ -1,0 +1,80 @@
+package project
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"maps"
+	"slices"
+
+	"dayend/internal/apply"
+	"dayend/internal/sqltext"
+)
+
+// fingerprint digests what decides a job's result for a date. It leaves out what
+// decides only when the job runs or whether its input is accepted, and the
+// spacing, comments and unused params of SQL.
+func fingerprint(j *Job) string {
+	d := digest{Hash: sha256.New()}
+	d.add("kind", j.Kind.String(), j.Connection)
+	if j.Kind == Run {
+		d.add("run", j.Command)
+		for _, name := range slices.Sorted(maps.Keys(j.Params)) {
+			d.add("param", name, j.Params[name].Text)
+		}
+	} else {
+		d.literals = map[string]string{"prev_date": ":prev_date of " + j.Every.String()}
+		for name, value := range j.Params {
+			d.literals[name] = fmt.Sprintf(":%d%q", value.Kind, value.Text)
+		}
+		d.sql("sql", j.SQL)
+	}
+	for _, t := range j.tables() {
+		d.table(t)
+	}
+	if j.Initial != nil {
+		d.add("start", j.Start.String())
+	}
+	return hex.EncodeToString(d.Sum(nil)[:16])
+}
+
+type digest struct {
+	hash.Hash
+	literals map[string]string
+}
+
+func (d digest) add(key string, values ...string) { fmt.Fprintf(d, "%s%q\n", key, values) }
+
+func (d digest) sql(key, text string) {
+	for _, s := range sqltext.Split(text) {
+		d.add(key, sqltext.Bind(sqltext.Compact(s.Text), d.literals))
+	}
+}
+
+func (d digest) table(t *Table) {
+	l, rule := t.Layout, t.Rule
+	d.add("table", t.Name.String(), string(rule.Mode), rule.Current.String(), rule.DateColumn, fmt.Sprint(rule.Delta))
+	d.sql("select", t.Select)
+	if t.File != "" {
+		d.add("load", string(t.File), string(l.Format), l.Encoding, l.Delimiter, l.RecordEnd, l.Quote, l.Escape,
+			fmt.Sprint(l.Header, l.Skip, l.TrailingDelimiter, l.Trim))
+		d.add("null_text", slices.Sorted(slices.Values(l.NullText))...)
+	}
+	for _, c := range t.Columns {
+		if !l.Header { // only a header is matched against titles
+			c.Title = ""
+		}
+		d.add("column", c.Name, c.Type.String(), c.Title, c.Format, fmt.Sprint(c.Width))
+	}
+	d.add("key", slices.Sorted(slices.Values(rule.Key))...)
+	d.add("ignore", slices.Sorted(slices.Values(rule.Ignore))...)
+	d.sql("deleted_when", rule.DeletedWhen)
+	for _, stamp := range rule.Part {
+		d.add("part", stamp.Column, fmt.Sprint(stamp.Value.Kind), stamp.Value.Text)
+	}
+	d.add("dating", datingColumns(rule)...)
+	if rule.Mode == apply.History {
+		d.add("span", rule.Dating.FirstStart.String(), rule.Dating.OpenEnd.String())
+	}
+}

@@ -1,0 +1,266 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"dayend/internal/apply"
+	"dayend/internal/flatfile"
+	"dayend/internal/quality"
+	"dayend/internal/schema"
+	"dayend/internal/sqltext"
+)
+
+// A tableSpec is a Table as it is stated, before it is given to a part.
+type tableSpec struct {
+	Table
+	stated, load fields
+	sound        bool // it was read with no mistake, so that checking it makes sense
+}
+
+// tableJob reads the table of a load or select job, and returns a draft for each part.
+func (r *jobReader) tableJob(d *draft) []*draft {
+	usual := r.table(d, d.stated, r.object(d.stated.get("load"), loadKeys))
+	initial := r.initial(d, usual)
+	var drafts []*draft
+	for i, part := range r.parts(d, usual) {
+		job, one := *d.Job, *d
+		one.Job, job.Name, job.Params = &job, d.Name+part.suffix, part.params
+		job.Table = r.own(usual, part)
+		if initial != nil {
+			job.Initial = r.own(initial, part)
+		}
+		if i == 0 && usual.sound && r.check(&one, usual, job.Table) && initial != nil && initial.sound {
+			first := *job.Initial
+			first.Rule.Delta = first.Rule.Delta || job.Table.Rule.Delta && first.Rule.Mode == apply.History
+			r.check(&one, initial, &first) // a first snapshot keeps the deleted_when of the deltas
+		}
+		drafts = append(drafts, &one)
+	}
+	return drafts
+}
+
+// own returns the table that one part maintains.
+func (r *jobReader) own(spec *tableSpec, p part) *Table {
+	t, file := spec.Table, spec.load.get("file")
+	t.Rule.Part = p.stamps
+	parsed(&r.reader, file, &t.File, func(text string) (FilePattern, error) {
+		for _, column := range p.varying {
+			if !strings.Contains(strings.ToLower(text), "{"+column+"}") {
+				return "", fmt.Errorf("every part would load the same file; put {%s} in its name", column)
+			}
+		}
+		return parsePattern(text, p.params)
+	})
+	return &t
+}
+
+// check reports whether CheckTable passes t, and notes each error at its key.
+func (r *jobReader) check(d *draft, spec *tableSpec, t *Table) bool {
+	errs := CheckTable(t)
+	for _, err := range errs {
+		line := d.Pos.Line
+		if e, ok := errors.AsType[*flatfile.KeyError](err); ok {
+			key, column, _ := strings.Cut(e.Key, ".")
+			line = cmp.Or(spec.load.get(key).line, spec.stated.get(key).line, line)
+			if i := t.Columns.Index(column); i >= 0 {
+				line = r.mapping(spec.stated.get("columns"))[i].line
+			}
+		}
+		r.problems.add(Pos{r.file, line}, "%v", err)
+	}
+	return len(errs) == 0
+}
+
+func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
+	spec := &tableSpec{stated: stated, load: load}
+	t, get, before := &spec.Table, stated.get, len(r.problems)
+	parseTable := func(text string) (schema.Table, error) {
+		name, err := schema.ParseTable(text)
+		return r.settings.place(d.Connection, name).table, err
+	}
+	if f := get("table"); f.stated() {
+		parsed(&r.reader, f, &t.Name, parseTable)
+	} else if name, err := parseTable(d.Name); err == nil {
+		t.Name = name
+	} else {
+		r.problems.add(d.Pos, "%v; name another with table", err)
+	}
+	if d.Kind == Load {
+		r.load(get("load"), load, t)
+	} else if t.Select = r.sql(get("select")); sqltext.IsQuery(t.Select) {
+		t.Select = sqltext.Split(t.Select)[0].Text
+	}
+	t.Columns, t.Checks = r.columns(get("columns"), d.Kind), r.checks(get("checks"))
+	t.Rule = apply.Rule{Mode: apply.Full, Key: r.words(get("key")), Ignore: r.words(get("ignore")), Dating: r.settings.Dating}
+	parsed(&r.reader, get("mode"), &t.Rule.Mode, ParseMode)
+	parsed(&r.reader, get("current"), &t.Rule.Current, parseTable)
+	parsed(&r.reader, get("date_column"), &t.Rule.DateColumn, parseColumnName)
+	if f := get("deleted_when"); !f.empty() {
+		t.Rule.DeletedWhen = strings.TrimSpace(r.text(f))
+	}
+	r.flag(get("delta"), &t.Rule.Delta)
+	r.flag(get("allow_empty"), &t.AllowEmpty)
+	parsed(&r.reader, get("on_new_column"), &t.AddColumns, func(text string) (bool, error) {
+		if text = strings.ToLower(text); text != "add" && text != "refuse" {
+			return false, fmt.Errorf("write add or refuse, not %q", text)
+		}
+		return text == "add", nil
+	})
+	spec.sound = len(r.problems) == before
+	return spec
+}
+
+// initial returns the table of the first date, or nil if it is the usual one.
+func (r *jobReader) initial(d *draft, usual *tableSpec) *tableSpec {
+	changes := slices.DeleteFunc(r.object(d.stated.get("initial"), initialKeys), func(f field) bool {
+		other := (f.key == "load" || f.key == "select") && f.key != d.Kind.String()
+		if other {
+			r.fail(f, "initial cannot have %s, as %s is a %s job", f.key, d.Name, d.Kind)
+		}
+		return other
+	})
+	if len(changes) == 0 {
+		return nil
+	}
+	first := r.table(d, d.stated.with(changes), usual.load.with(r.object(changes.get("load"), loadKeys)))
+	switch rule := &first.Rule; {
+	case rule.Mode == usual.Rule.Mode:
+	case rule.Mode != apply.Full || usual.Rule.Mode == apply.Append || usual.Rule.Mode == apply.History:
+		r.fail(changes.get("mode"), "mode: the first date's can differ only as full ahead of upsert or compare; "+
+			"for a snapshot ahead of deltas in history, write delta: false")
+		first.sound = false
+	case rule.DeletedWhen != "":
+		rule.Mode = usual.Rule.Mode // the same on an empty table, and it leaves deleted rows out
+	case rule.Key != nil:
+		first.Checks, rule.Key = append(first.Checks, quality.Check{Kind: quality.Unique, Columns: rule.Key}), nil
+	}
+	return first
+}
+
+func (r *jobReader) load(f field, stated fields, t *Table) {
+	get, format := stated.get, flatfile.Delimited
+	if !get("file").stated() {
+		r.fail(f, "load needs a file, as in file: acct_{date}.dat")
+	}
+	if text := r.text(get("format")); text != "" {
+		format = flatfile.Format(strings.ToLower(text))
+	}
+	t.Layout = flatfile.DefaultLayout(format)
+	l, rejects := &t.Layout, 0
+	l.Encoding = cmp.Or(strings.ToLower(r.text(get("encoding"))), l.Encoding)
+	r.separator(get("delimiter"), &l.Delimiter)
+	r.separator(get("record_end"), &l.RecordEnd)
+	r.separator(get("quote"), &l.Quote)
+	r.separator(get("escape"), &l.Escape)
+	for _, optional := range []*string{&l.Quote, &l.Escape} {
+		if *optional == "none" {
+			*optional = ""
+		}
+	}
+	r.flag(get("header"), &l.Header)
+	r.flag(get("trailing_delimiter"), &l.TrailingDelimiter)
+	r.flag(get("trim"), &l.Trim)
+	r.number(get("skip"), &l.Skip, 0, math.MaxInt)
+	r.number(get("max_rejects"), &rejects, 0, math.MaxInt)
+	t.MaxRejects = int64(rejects)
+	parsed(&r.reader, get("max_record"), &l.MaxRecord, ParseSize)
+	nulls := []field{get("null_text")} // to YAML, NULL would be an empty list
+	if nulls[0].is(yaml.SequenceNode) {
+		nulls = r.list(nulls[0])
+	}
+	for _, item := range nulls {
+		if text, ok := r.scalar(item, "text"); ok && text != "" {
+			l.NullText = append(l.NullText, text)
+		}
+	}
+}
+
+// separator reads punctuation, which YAML has its own uses for.
+func (r *jobReader) separator(f field, to *string) {
+	switch {
+	case !f.stated():
+	case !f.is(yaml.ScalarNode) || f.value.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || f.value.Value == "" && f.value.Style&quotes == 0:
+		r.fail(f, `%s: YAML reads this punctuation as its own; put it in quotes, as in %[1]s: "|"`, f.key)
+	default:
+		if text, ok := r.scalar(f, "text"); ok {
+			*to = ParseSeparator(text)
+		}
+	}
+}
+
+const quotes = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle
+
+var controlEscape = regexp.MustCompile(`\\([tnr]|x[0-7][[:xdigit:]]|u00[0-7][[:xdigit:]]|[01][0-7][0-7])`)
+
+// ParseSeparator reads a delimiter, a record end, a quote or an escape as people
+// type it: tab, \t, \r, \n, \x01 and \001 are those characters.
+// What "none" means is left to the caller.
+func ParseSeparator(text string) string {
+	switch strings.ToLower(text) {
+	case "none":
+		return "none"
+	case "tab":
+		return "\t"
+	}
+	return controlEscape.ReplaceAllStringFunc(text, func(escape string) string {
+		c, _, _, _ := strconv.UnquoteChar(escape, 0)
+		return string(c)
+	})
+}
+
+func (r *jobReader) columns(f field, kind Kind) schema.Columns {
+	if f.is(yaml.SequenceNode) {
+		r.fail(f, "columns: write each as name: type on a line of its own, with no - before it")
+		return nil
+	}
+	var columns schema.Columns
+	for _, entry := range r.mapping(f) {
+		var c schema.Column
+		var err error
+		c.Name, err = parseColumnName(entry.key)
+		r.ok(entry, err)
+		typed := entry
+		if entry.is(yaml.MappingNode) {
+			stated := r.object(entry, columnKeys)
+			typed, c.Format, c.Title = stated.get("type"), r.text(stated.get("format")), r.text(stated.get("title"))
+			r.number(stated.get("width"), &c.Width, 1, math.MaxInt32)
+			if kind != Load && (c.Format != "" || c.Width != 0) {
+				r.fail(entry, "%s: format and width describe a file, and this job loads none", entry.key)
+			}
+		}
+		if typed.empty() {
+			r.fail(entry, "column %s needs a type, such as text, bigint or decimal(15,2)", entry.key)
+		} else {
+			parsed(&r.reader, typed, &c.Type, schema.ParseType)
+		}
+		columns = append(columns, c)
+	}
+	return columns
+}
+
+func parseColumnName(text string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if name == "" || len(name) > schema.MaxName {
+		return name, fmt.Errorf("a column's name has 1 to %d bytes", schema.MaxName)
+	}
+	return name, nil
+}
+
+func (r *jobReader) checks(f field) []quality.Check {
+	var checks []quality.Check
+	for _, item := range r.list(f) {
+		for _, entry := range r.object(item, checkKeys) {
+			checks = append(checks, quality.Check{Kind: quality.Kind(entry.key), Columns: r.words(entry)})
+		}
+	}
+	return checks
+}
