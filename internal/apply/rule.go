@@ -3,6 +3,9 @@
 package apply
 
 import (
+	"slices"
+	"strings"
+
 	"dayend/internal/calendar"
 	"dayend/internal/schema"
 )
@@ -69,4 +72,35 @@ func (r Rule) Snapshot() bool { return r.Mode == Full || r.Mode == History && !r
 // dates as they are.
 func (r Rule) Patchable() bool {
 	return r.Mode == Append || r.Mode == History && !r.Delta && len(r.Ignore) == 0
+}
+
+// Dates returns the date columns that the mode adds to the source's.
+func (r Rule) Dates() schema.Columns {
+	date := schema.Type{Kind: schema.Date}
+	switch {
+	case r.Mode == History:
+		return schema.Columns{{Name: r.Dating.StartColumn, Type: date}, {Name: r.Dating.EndColumn, Type: date}}
+	case r.Mode == Append && r.DateColumn == "":
+		return schema.Columns{{Name: r.Dating.StampColumn, Type: date}}
+	}
+	return nil
+}
+
+// CanPatch reports whether r can redo a date in place under a later date that
+// was applied by the other rule.
+func (r Rule) CanPatch(later Rule) bool {
+	return r.Patchable() && later.Patchable() && r.datedLike(later) && slices.Equal(r.Key, later.Key)
+}
+
+func (r Rule) datedLike(other Rule) bool {
+	return r.Mode == other.Mode && r.DateColumn == other.DateColumn && r.Dating == other.Dating
+}
+
+// Owner names the rows that the rule owns, such as prov=11, or is "" for all.
+func (r Rule) Owner() string {
+	pairs := make([]string, len(r.Part))
+	for i, p := range r.Part {
+		pairs[i] = p.Column + "=" + p.Value.Text
+	}
+	return strings.Join(pairs, ",")
 }

@@ -1,0 +1,90 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"dayend/internal/schema"
+	"dayend/internal/warehouse"
+)
+
+// Schema is dayend's own schema in each warehouse.
+const Schema = "dayend"
+
+// migrations[n] takes the schema from format n to format n+1. A released step never changes.
+var migrations = []func(warehouse.Dialect) []string{
+	func(d warehouse.Dialect) []string {
+		return []string{
+			`CREATE SCHEMA IF NOT EXISTS dayend`,
+			`CREATE TABLE dayend.format (version INTEGER PRIMARY KEY)`,
+			`CREATE TABLE dayend.ledger (
+				table_name TEXT NOT NULL, version BIGINT NOT NULL, part TEXT NOT NULL, business_date DATE NOT NULL,
+				job TEXT NOT NULL, attempt TEXT NOT NULL, checksum TEXT NOT NULL,
+				records BIGINT NOT NULL, rejected BIGINT NOT NULL, duplicates BIGINT NOT NULL,
+				written BIGINT NOT NULL, retired BIGINT NOT NULL,
+				method TEXT NOT NULL, new_columns TEXT, undoable BOOLEAN NOT NULL, undone_by BIGINT,
+				committed_utc TIMESTAMP NOT NULL,
+				PRIMARY KEY (table_name, version))`,
+			`CREATE TABLE dayend.rejects (
+				table_name TEXT NOT NULL, business_date DATE NOT NULL, job TEXT NOT NULL, attempt TEXT NOT NULL,
+				file TEXT NOT NULL, line BIGINT NOT NULL, byte_offset BIGINT NOT NULL, column_name TEXT NOT NULL,
+				reason TEXT NOT NULL, encoding TEXT NOT NULL, raw ` + d.Type(schema.Type{Kind: schema.Binary}) + ` NOT NULL)`,
+		}
+	},
+}
+
+// Prepare makes dayend's schema, or brings it up to date, and makes the other
+// schemas that are named. The session must not be in a transaction.
+func Prepare(ctx context.Context, s warehouse.Session, schemas ...string) error {
+	prepare := func() error { return migrate(ctx, s, schemas) }
+	if warehouse.Transact(ctx, s, prepare) == nil {
+		return nil
+	}
+	// Of two sessions that make one schema at once, one fails, and then finds it there.
+	return warehouse.Transact(ctx, s, prepare)
+}
+
+func migrate(ctx context.Context, s warehouse.Session, schemas []string) error {
+	format, err := formatOf(ctx, s)
+	if err != nil {
+		return err
+	}
+	var statements []string
+	for n := format; n < len(migrations); n++ {
+		statements = append(statements, migrations[n](s.Dialect())...)
+		statements = append(statements, fmt.Sprintf("INSERT INTO dayend.format VALUES (%d)", n+1))
+	}
+	for _, name := range schemas {
+		// PostgreSQL wants the right to make a schema even where it exists.
+		rows, err := warehouse.Rows(ctx, s, "SELECT 1 FROM information_schema.schemata WHERE catalog_name = current_database() AND schema_name = "+text(name))
+		if err != nil {
+			return err
+		}
+		if len(rows) == 0 {
+			statements = append(statements, "CREATE SCHEMA IF NOT EXISTS "+warehouse.Quote(name))
+		}
+	}
+	for _, statement := range statements {
+		if _, err := s.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func formatOf(ctx context.Context, s warehouse.Session) (int, error) {
+	columns, err := s.Columns(ctx, schema.Table{Schema: Schema, Name: "format"})
+	if err != nil || len(columns) == 0 {
+		return 0, err
+	}
+	rows, err := warehouse.Rows(ctx, s, "SELECT COALESCE(max(version), 0) FROM dayend.format")
+	if err != nil {
+		return 0, err
+	}
+	format, err := strconv.Atoi(rows[0][0].String)
+	if format > len(migrations) {
+		return 0, fmt.Errorf("the schema dayend has format %d, and this dayend knows only up to %d; use a newer dayend", format, len(migrations))
+	}
+	return format, err
+}
