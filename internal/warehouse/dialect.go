@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"regexp"
 	"strings"
 
 	"dayend/internal/schema"
@@ -71,3 +72,8 @@ func isNumber(text string) bool {
 	digits := strings.Replace(strings.TrimPrefix(text, "-"), ".", "", 1)
 	return digits != "" && strings.Trim(digits, "0123456789") == ""
 }
+
+var commitSyntax = regexp.MustCompile(`(?is)^(\s|--[^\n]*\n|/\*([^*]|\*+[^*/])*\*+/)*(commit|end)\b`)
+
+// IsCommit reports whether a statement commits a transaction.
+func IsCommit(statement string) bool { return commitSyntax.MatchString(statement) }

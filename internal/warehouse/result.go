@@ -33,3 +33,17 @@ func (r Row) Strings() []string {
 	}
 	return values
 }
+
+// ViewsFrom is Session.Views, given the engine's query for the schema, name and
+// definition of each.
+func ViewsFrom(ctx context.Context, s Session, query string) (map[schema.Table]string, error) {
+	rows, err := Rows(ctx, s, query)
+	if err != nil {
+		return nil, err
+	}
+	views := make(map[schema.Table]string, len(rows))
+	for _, row := range rows {
+		views[schema.Table{Schema: row[0].String, Name: row[1].String}] = row[2].String
+	}
+	return views, nil
+}

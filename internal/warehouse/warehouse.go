@@ -6,10 +6,18 @@ package warehouse
 import (
 	"context"
 	"database/sql"
+	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"dayend/internal/schema"
+)
+
+// Errors that every engine gives.
+var (
+	ErrClosed     = errors.New("the connection to the database is closed")
+	ErrRolledBack = errors.New("nothing was committed, because a statement in the transaction had failed")
+	ErrNUL        = errors.New("the statement holds a NUL character, which SQL cannot")
 )
 
 // Warehouse is an open database. It is safe for concurrent use.
@@ -29,7 +37,8 @@ type Session interface {
 	Dialect() Dialect
 
 	// Exec runs one statement and returns the number of rows that it inserted,
-	// updated or deleted.
+	// updated or deleted, CREATE TABLE AS included. After a statement fails in a
+	// transaction, COMMIT returns ErrRolledBack.
 	Exec(ctx context.Context, statement string) (int64, error)
 
 	// Query is Exec that streams the statement's rows to sink. A statement that
@@ -54,6 +63,15 @@ type Session interface {
 
 	// Close ends the session and rolls back what it has not committed.
 	Close() error
+}
+
+// Scanner is a Session that can read a source without storing it.
+type Scanner interface {
+	// Scan is Exec of the statement that is built around relation, which stands
+	// in a FROM clause, once, for the rows of source. The engine takes it to be
+	// large, so a join streams it past the other side. Rows that the statement
+	// did not need are read afterwards, so that no error in them is missed.
+	Scan(ctx context.Context, source Source, statement func(relation string) string) (int64, error)
 }
 
 // Source is a stream of rows in bulk.

@@ -1,0 +1,9 @@
+package postgres_test
+
+import (
+	"testing"
+
+	"dayend/internal/warehouse/warehousetest"
+)
+
+func TestConformance(t *testing.T) { warehousetest.Run(t, warehousetest.Postgres.Open) }
