@@ -119,9 +119,6 @@ func (errs *keyErrors) checkRule(t *Table) {
 	if slices.Contains(keyed, rule.Mode) && len(rule.Key) == 0 {
 		errs.add("mode", "%s needs a key: the columns that identify a row", rule.Mode)
 	}
-	if rule.Mode == apply.History && rule.DeletedWhen != "" && !rule.Delta {
-		errs.add("deleted_when", "in history it needs delta; without that, every key missing from the source is closed")
-	}
 	if statements := sqltext.Split(rule.DeletedWhen); rule.DeletedWhen != "" && len(statements) != 1 {
 		errs.add("deleted_when", "this must be one condition, such as op = 'D'")
 	}
@@ -137,9 +134,6 @@ func (errs *keyErrors) checkRule(t *Table) {
 		errs.add("current", "the schema %s holds dayend's own records; put %s in another", ownSchema, rule.Current.Name)
 	} else if rule.Current == t.Name && t.Name.Name != "" {
 		errs.add("current", "it must be a table other than %s, which holds every version", t.Name)
-	}
-	if i := t.Columns.Index(rule.DateColumn); i >= 0 && t.Columns[i].Type.Kind != schema.Date {
-		errs.add("date_column", "%s is %s, and must be a date", rule.DateColumn, t.Columns[i].Type)
 	}
 	for _, stamp := range rule.Part {
 		if containsName(datingColumns(rule), stamp.Column) {

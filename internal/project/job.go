@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -274,10 +275,25 @@ func (r *jobReader) sql(f field) string {
 			return ""
 		}
 		text = strings.ReplaceAll(string(bytes.TrimPrefix(data, []byte("\ufeff"))), "\r\n", "\n")
+	} else if r.foldsComment(text) {
+		r.fail(f, "%s: YAML joins these lines, so the -- comment would swallow the SQL after it; start with %[1]s: | to keep them apart", f.key)
+		return ""
 	}
 	if len(sqltext.Split(text)) == 0 {
 		r.fail(f, "%s: there is no statement here", f.key)
 		return ""
 	}
 	return text
+}
+
+// foldsComment reports whether sql has a -- comment that is longer than it is in the file.
+func (r *jobReader) foldsComment(sql string) bool {
+	for _, comment := range sqltext.LineComments(sql) {
+		// Up to the first quote or backslash, YAML keeps text as it is written.
+		comment = comment[:strings.IndexAny(comment+`\`, `'"\`)]
+		if !bytes.Contains(r.data, []byte(comment)) && utf8.Valid(r.data) {
+			return true
+		}
+	}
+	return false
 }

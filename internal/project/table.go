@@ -39,9 +39,7 @@ func (r *jobReader) tableJob(d *draft) []*draft {
 			job.Initial = r.own(initial, part)
 		}
 		if i == 0 && usual.sound && r.check(&one, usual, job.Table) && initial != nil && initial.sound {
-			first := *job.Initial
-			first.Rule.Delta = first.Rule.Delta || job.Table.Rule.Delta && first.Rule.Mode == apply.History
-			r.check(&one, initial, &first) // a first snapshot keeps the deleted_when of the deltas
+			r.check(&one, initial, job.Initial)
 		}
 		drafts = append(drafts, &one)
 	}
@@ -108,6 +106,9 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 		t.Rule.DeletedWhen = strings.TrimSpace(r.text(f))
 	}
 	r.flag(get("delta"), &t.Rule.Delta)
+	if t.Rule.Mode == apply.History && t.Rule.DeletedWhen != "" && !get("delta").stated() {
+		r.fail(get("deleted_when"), "deleted_when: say delta: true if the source holds only changes, or delta: false to close missing keys too")
+	}
 	r.flag(get("allow_empty"), &t.AllowEmpty)
 	parsed(&r.reader, get("on_new_column"), &t.AddColumns, func(text string) (bool, error) {
 		if text = strings.ToLower(text); text != "add" && text != "refuse" {

@@ -98,6 +98,21 @@ func Compact(sql string) string {
 	return out.String()
 }
 
+// LineComments returns each comment that runs from -- to the end of its line.
+func LineComments(sql string) []string {
+	var comments []string
+	for at := 0; at < len(sql); {
+		n := blank(sql[at:])
+		if n == 0 {
+			_, n = next(sql[at:])
+		} else if sql[at] == '-' {
+			comments = append(comments, sql[at:at+n])
+		}
+		at += n
+	}
+	return comments
+}
+
 // Transactional reports whether a statement can run inside a transaction that
 // the caller begins and ends.
 func Transactional(statement string) bool {
