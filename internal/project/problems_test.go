@@ -81,7 +81,7 @@ func TestSchemasRefuseMistakes(t *testing.T) {
 			t.Errorf("%s is valid", text)
 		}
 	}
-	if validate(t, SettingsSchema(), "connections: {a: {adress: x}}") == nil {
+	if validate(t, SettingsSchema(), "connections: {a: {host: x}}") == nil {
 		t.Error("an unknown key is valid")
 	}
 }

@@ -78,6 +78,8 @@ func (r *reader) explain(err error) {
 	switch line := string(lines[at]); {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		msg = "this line is indented with a tab; YAML takes only spaces"
+	case strings.HasPrefix(line, "```"):
+		msg = "this line is a Markdown fence, not YAML; delete it"
 	case strings.Contains(msg, "escape") || strings.Contains(msg, "hexdecimal"):
 		msg += `; between double quotes a backslash starts an escape, so use single quotes, as in '\'`
 	case needsQuotes.MatchString(line):
