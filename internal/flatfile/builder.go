@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -36,7 +37,7 @@ const (
 // the values of a record that turns out to be a reject.
 type builder struct {
 	schema.Column
-	format timeFormat
+	format *timeFormat
 	stride int   // words in a value; 0 for text and binary
 	digits int   // numbers: the most digits, at the column's scale
 	limit  int64 // integers: the largest
@@ -94,10 +95,31 @@ func (b *builder) add(cs *charset, raw []byte, row int) string {
 	text := bytes.TrimFunc(b.decoded, unicode.IsSpace)
 	if len(text) == 0 && b.stride > 0 {
 		b.addNull(row)
-	} else if fault := b.parse(text); fault != noFault {
-		return quoted(string(text)) + " " + b.explain(fault)
+		return ""
 	}
-	return ""
+	plain := text
+	if firstHigh(text) >= 0 {
+		plain = bytes.Map(halfWidth, text)
+	}
+	fault := b.parse(plain)
+	if fault == noFault {
+		return ""
+	}
+	if slices.Contains([]string{"null", `\n`, "n/a", "na", "none", "?", "-"}, strings.ToLower(string(text))) {
+		return quoted(string(text)) + " is not " + b.aType() + "; if it means NULL, list it in null_text"
+	}
+	return quoted(string(text)) + " " + b.explain(fault)
+}
+
+// halfWidth maps the digits and signs of a Chinese keyboard, and the typeset minus, to ASCII.
+func halfWidth(r rune) rune {
+	switch {
+	case r >= '！' && r <= '～':
+		return r - '！' + '!'
+	case r == '−':
+		return '-'
+	}
+	return r
 }
 
 func (b *builder) addText(cs *charset, raw []byte) string {
@@ -114,7 +136,11 @@ func (b *builder) addText(cs *charset, raw []byte) string {
 			return fmt.Sprintf("%s has %d characters, too many for a %s", cs.show(raw), length, b.Type)
 		}
 	}
-	b.bytes, b.offsets = out, append(b.offsets, int32(len(out)))
+	if cap(out) != cap(b.bytes) { // storing the pointer each time would cost a write barrier
+		b.bytes = out
+	}
+	b.bytes = b.bytes[:len(out)]
+	b.offsets = append(b.offsets, int32(len(out)))
 	return ""
 }
 
@@ -144,11 +170,15 @@ func (b *builder) parse(text []byte) (f fault) {
 	return f
 }
 
-func (b *builder) explain(f fault) string {
-	kind, a := b.Type.Kind, "a "+b.Type.String()
-	if kind == schema.Integer {
-		a = "an " + b.Type.String()
+func (b *builder) aType() string {
+	if b.Type.Kind == schema.Integer {
+		return "an " + b.Type.String()
 	}
+	return "a " + b.Type.String()
+}
+
+func (b *builder) explain(f fault) string {
+	kind, a := b.Type.Kind, b.aType()
 	switch {
 	case f == outOfRange:
 		return "is out of range for " + a

@@ -185,6 +185,13 @@ func (c *charset) inside(b []byte, from, at int) bool {
 	}
 	// Any byte that cannot lead ends a character, so the leads after it pair up.
 	i := at
+	for ; i-from >= 8; i -= 8 {
+		word := binary.LittleEndian.Uint64(b[i-8 : i])
+		low := word &^ highBits
+		if others := ^(word & (low + 0x7F*lowBits) &^ (low + lowBits)) & highBits; others != 0 {
+			return bits.LeadingZeros64(others)/8&1 == 1
+		}
+	}
 	for i > from && isLead(b[i-1]) {
 		i--
 	}

@@ -19,9 +19,11 @@ type moment struct {
 }
 
 // parseTemporal returns days or microseconds, as Arrow counts them for the type.
-func parseTemporal(text []byte, t *schema.Type, format timeFormat) (int64, fault) {
+func parseTemporal(text []byte, t *schema.Type, format *timeFormat) (int64, fault) {
 	m, c := moment{year: 1970, month: 1, day: 1}, cursor{text: text}
 	switch {
+	case format.allowsISO(len(text)) && t.Kind != schema.Time && m.scanISO(text):
+		return m.value(t)
 	case format != nil:
 		format.scan(&c, &m)
 	case t.Kind == schema.Time:
@@ -45,6 +47,35 @@ func parseTemporal(text []byte, t *schema.Type, format timeFormat) (int64, fault
 		return 0, malformed
 	}
 	return m.value(t)
+}
+
+// scanISO is the short way for 20260102, 2026-01-02 and 2026-01-02 15:04:05.
+func (m *moment) scanISO(text []byte) bool {
+	bad := false
+	two := func(at int) int {
+		tens, ones := text[at]-'0', text[at+1]-'0'
+		if tens > 9 || ones > 9 {
+			bad = true
+		}
+		return int(tens)*10 + int(ones)
+	}
+	var read moment
+	switch {
+	case len(text) == 8:
+		read.year, read.month, read.day = two(0)*100+two(2), two(4), two(6)
+	case len(text) == 19 && text[10] == ' ' && text[13] == ':' && text[16] == ':':
+		read.hour, read.minute, read.second = two(11), two(14), two(17)
+		fallthrough
+	case len(text) == 10:
+		read.year, read.month, read.day = two(0)*100+two(2), two(5), two(8)
+		bad = bad || text[4] != '-' || text[7] != '-'
+	default:
+		return false
+	}
+	if !bad {
+		*m = read
+	}
+	return !bad
 }
 
 var (

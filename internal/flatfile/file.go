@@ -83,7 +83,10 @@ func (f *file) start(l Layout, columns schema.Columns) error {
 // settleLineEnd deals with a file that has no LF: its lines end in CR, or it
 // is of fixed width and has no lines.
 func (f *file) settleLineEnd() error {
-	has := func(mark []byte) bool { return f.find(f.pending, 0, len(f.pending), mark) < len(f.pending) }
+	has := func(mark []byte) bool {
+		n := min(len(f.pending), f.layout.MaxRecord+1)
+		return f.find(f.pending, 0, n, mark) < n
+	}
 	for !has(f.end) {
 		if f.eof || len(f.pending) > f.layout.MaxRecord {
 			if has(f.cr) {
@@ -107,11 +110,14 @@ func (f *file) skipLine() error {
 		if f.line != nil {
 			n = f.find(f.pending, 0, len(f.pending), f.line) + len(f.line)
 		}
+		if min(n, len(f.pending)) > f.layout.MaxRecord {
+			return f.overrun(block{line: f.lineNo}, record{})
+		}
 		if n <= len(f.pending) || f.eof {
 			f.advance(min(n, len(f.pending)))
 			return nil
 		}
-		if err := f.grow(); err != nil {
+		if err := f.fill(); err != nil {
 			return err
 		}
 	}
@@ -126,9 +132,12 @@ func (f *file) readHeader() (names []string, line int64, err error) {
 		for r.ended && f.blank(f.pending[r.from:r.to]) {
 			r = f.scan.record(r.next, true)
 		}
+		if r.next-r.from > f.layout.MaxRecord {
+			return nil, 0, f.overrun(block{data: f.pending, line: f.lineNo}, r)
+		}
 		if !r.ended && !f.eof {
 			f.advance(r.from)
-			if err := f.grow(); err != nil {
+			if err := f.fill(); err != nil {
 				return nil, 0, err
 			}
 			continue
@@ -158,7 +167,13 @@ func (f *file) advance(n int) {
 func (f *file) grow() error {
 	if len(f.pending) > f.layout.MaxRecord {
 		f.scan.reset(f.syntax, f.pending)
-		return f.overrun(block{data: f.pending, line: f.lineNo}, f.scan.record(0, false))
+		r := f.scan.record(0, false)
+		for r.ended { // blank lines that were held back
+			r = f.scan.record(r.next, false)
+		}
+		if r.next-r.from > f.layout.MaxRecord || r.from > max(f.layout.MaxRecord, maxBusy) {
+			return f.overrun(block{data: f.pending, line: f.lineNo}, r)
+		}
 	}
 	return f.fill()
 }
@@ -183,7 +198,9 @@ func (f *file) overrun(b block, r record) error {
 func (f *file) fill() error {
 	had := len(f.pending)
 	want := max(f.readSize, min(had, f.layout.MaxRecord+1-had))
-	f.pending = slices.Grow(f.pending, want)
+	if cap(f.pending) < had+want {
+		f.pending = slices.Grow(f.pending, want+want/16) // room for the next leftover too
+	}
 	n, err := io.ReadFull(f, f.pending[had:had+want])
 	f.pending = f.pending[:had+n]
 	if f.eof = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); err != nil && !f.eof {
@@ -212,20 +229,21 @@ func (f *file) fill() error {
 // next cuts a block. The caller gives up spare, a buffer of any size, and owns
 // the block's data in its place.
 func (f *file) next(spare []byte) (block, error) {
-	n := 0
-	for !f.eof {
-		f.scan.reset(f.syntax, f.pending)
-		if n = f.scan.cut(f.blankIsNull()); n > 0 {
-			break
+	n, last := 0, false
+	for n == 0 && !last {
+		if enough := 2 * f.readSize; !f.eof || len(f.pending) > enough {
+			f.scan.reset(f.syntax, f.pending)
+			n = f.scan.cut(enough, f.blankIsNull())
 		}
-		if err := f.grow(); err != nil {
-			return block{}, err
+		if n == 0 && f.eof {
+			n, last = len(f.pending), true
+		} else if n == 0 {
+			if err := f.grow(); err != nil {
+				return block{}, err
+			}
 		}
 	}
-	if f.eof {
-		n = len(f.pending)
-	}
-	b := block{file: f, data: f.pending[:n], offset: f.offset, line: f.lineNo, last: f.eof, blankFrom: n}
+	b := block{file: f, data: f.pending[:n], offset: f.offset, line: f.lineNo, last: last, blankFrom: n}
 	if b.last && n%f.unit() == 0 {
 		for bytes.HasSuffix(b.data, f.ctrlZ) {
 			b.data = b.data[:len(b.data)-len(f.ctrlZ)]

@@ -1,6 +1,7 @@
 package flatfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,7 +18,10 @@ var commonDelimiters = []string{"|+|", "|@|", "@|@", "~|~", "@!@", "||", "\t", "
 // want fields, or into several if want is 0.
 func delimiterHint(text, declared string, want int) string {
 	for _, d := range commonDelimiters {
-		if n := strings.Count(text, d); d != declared && n > 0 && (want == 0 || n == want-1 || n == want) {
+		if strings.Contains(declared, d) && strings.Contains(text, declared) {
+			continue
+		}
+		if n := strings.Count(text, d); n > 0 && (want == 0 || n == want-1 || n == want) {
 			return fmt.Sprintf("; the delimiter is %q, but the file seems to have delimiter: %q", declared, d)
 		}
 	}
@@ -84,7 +88,7 @@ func (in *Input) columnsFor(names []string) schema.Columns {
 func (f *file) match(columns schema.Columns, names []string, declared bool) ([]int, error) {
 	if len(names) == 1 && (!declared || headed(columns, names[0]) < 0 || len(columns) > 1) {
 		if hint := delimiterHint(names[0], f.layout.Delimiter, 0); hint != "" && !hasMark(f.header, f.quote) {
-			return nil, fmt.Errorf("the header %s is one column%s%s", f.show(f.header), hint, f.headerBelow(columns, 1))
+			return nil, cmp.Or(f.headerBelow(columns, 1), fmt.Errorf("the header %s is one column%s", f.show(f.header), hint))
 		}
 	}
 	order, seen := make([]int, len(names)), make([]bool, len(columns))
@@ -122,8 +126,12 @@ func (f *file) match(columns schema.Columns, names []string, declared bool) ([]i
 	if len(faults) == 0 {
 		return order, nil
 	}
-	hint := f.headerBelow(columns, len(names))
-	if hint == "" && !slices.ContainsFunc(names, func(name string) bool { return headed(columns, name) >= 0 }) {
+	if err := f.headerBelow(columns, len(names)); err != nil {
+		return nil, err
+	}
+	text, _ := f.text(f.header)
+	hint := delimiterHint(text, f.layout.Delimiter, len(columns))
+	if hint == "" && !slices.Contains(seen, true) {
 		hint = "; if the file has no header, set header: false"
 	}
 	return nil, errors.New("the header " + strings.Join(faults[:min(len(faults), listed)], ", and ") + hint)
@@ -144,7 +152,12 @@ func columnList(names []string) string {
 
 // headerBelow advises on skip if a later line names the columns better than
 // the one that was taken for the header, which has count fields.
-func (f *file) headerBelow(columns schema.Columns, count int) string {
+func (f *file) headerBelow(columns schema.Columns, count int) error {
+	for !f.eof && len(f.pending) < sampleSize {
+		if err := f.fill(); err != nil {
+			return err
+		}
+	}
 	f.scan.reset(f.syntax, f.pending[:min(len(f.pending), sampleSize)])
 	for at, tries := 0, 0; at < len(f.scan.data) && tries < 30; tries++ {
 		r := f.scan.record(at, true)
@@ -152,9 +165,9 @@ func (f *file) headerBelow(columns schema.Columns, count int) string {
 		known := len(slices.DeleteFunc(names, func(name string) bool { return headed(columns, name) < 0 }))
 		if 2*known > len(columns) && known >= min(count, 2) {
 			line := f.lineNo + f.lines(f.pending[:at])
-			return fmt.Sprintf("; line %d looks like the header: set skip: %d", line, line-1)
+			return fmt.Errorf("%s does not name the columns; line %d looks like the header: set skip: %d", f.show(f.header), line, line-1)
 		}
 		at = r.next
 	}
-	return ""
+	return nil
 }

@@ -67,7 +67,7 @@ func parsePlain(text []byte, scale, digits int) (value uint64, negative, ok bool
 	return value, negative, digits > 19 || value < powersOfTen[digits]
 }
 
-// numeral is a number as people and programs write it: -1,250.50, 12.5-, +.5, 1.25E3.
+// numeral is a number as people and programs write it: -1,250.50, 12.5-, (12.5), +.5, 1.25E3.
 type numeral struct {
 	negative        bool
 	whole, fraction []byte // digits; whole may have commas
@@ -81,6 +81,8 @@ func scanNumeral(text []byte, loneComma bool) (n numeral, f fault) {
 		n.negative, text = text[0] == '-', text[1:]
 	} else if last > 0 && (text[last] == '-' || text[last] == '+') {
 		n.negative, text = text[last] == '-', text[:last]
+	} else if last > 0 && text[0] == '(' && text[last] == ')' {
+		n.negative, text = true, text[1:last]
 	}
 	i, commas := 0, 0
 	for ; i < len(text) && (isDigit(text[i]) || text[i] == ','); i++ {

@@ -13,8 +13,10 @@ import (
 	"dayend/internal/schema"
 )
 
-// blockSize is about how many bytes of a file make one batch.
-const blockSize = 1 << 20
+const (
+	blockSize = 1 << 20  // about how many bytes of a file make one batch
+	maxBusy   = 16 << 20 // no block is cut while this many bytes are being parsed
+)
 
 // Input is what a Reader reads.
 type Input struct {
@@ -204,6 +206,9 @@ func (r *Reader) cut() (p *parser, read int64, err error) {
 func (r *Reader) startTurn() (*parser, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for r.busy() >= maxBusy {
+		r.finished.Wait()
+	}
 	if len(r.idle) == 0 {
 		r.idle = append(r.idle, newParser(r))
 	}
@@ -211,6 +216,14 @@ func (r *Reader) startTurn() (*parser, error) {
 	r.idle, r.turns = r.idle[:len(r.idle)-1], append(r.turns, p)
 	p.rows, p.rejected = 0, 0
 	return p, r.err
+}
+
+// busy needs both locks.
+func (r *Reader) busy() (bytes int) {
+	for _, p := range r.turns {
+		bytes += len(p.block.data)
+	}
+	return bytes
 }
 
 // awaitTurn returns when all earlier blocks are finished, with the first error among them.
@@ -238,7 +251,9 @@ func (r *Reader) endTurn(p *parser, err error) error {
 	r.totals.Records += int64(p.rows + p.rejected)
 	r.totals.Rejected += int64(p.rejected)
 	r.turns = slices.DeleteFunc(r.turns, func(other *parser) bool { return other == p })
-	r.idle = append(r.idle, p)
+	if cap(p.block.data) < 4*blockSize { // buffers that a huge record stretched are let go
+		r.idle = append(r.idle, p)
+	}
 	r.finished.Broadcast()
 	return err
 }

@@ -1,6 +1,10 @@
 package flatfile
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // maxFields is the most columns in a file.
 const maxFields = 10_000
@@ -67,6 +71,8 @@ func (s *scanner) record(from int, split bool) record {
 		if r.to = s.dropCR(from, end); split {
 			r.count = s.splitPlain(from, r.to)
 		}
+	case !split && s.plainlyClosed(from, end):
+		r.to = s.dropCR(from, end)
 	default:
 		end = s.splitQuoted(&r, end)
 	}
@@ -87,6 +93,20 @@ func (s *scanner) plain(from, end int) bool {
 	return s.special >= end
 }
 
+// plainlyClosed reports that no quote is open at end, where the line's last
+// quote shows it: one that neither starts a field nor is doubled can only close.
+func (s *scanner) plainlyClosed(from, end int) bool {
+	if len(s.quote) != 1 || canTrail(s.quote[0]) || s.escape != nil {
+		return false
+	}
+	last := from + bytes.LastIndexByte(s.data[from:end], s.quote[0])
+	if last <= from {
+		return false
+	}
+	before := s.data[last-1]
+	return before != s.quote[0] && before != s.delimiter[len(s.delimiter)-1] && before != ' ' && before != '\t'
+}
+
 func (s *scanner) dropCR(from, to int) int {
 	for n := len(s.cr); to-n >= from && hasMark(s.data[to-n:to], s.cr); {
 		to -= n
@@ -95,17 +115,50 @@ func (s *scanner) dropCR(from, to int) int {
 }
 
 // splitPlain splits a record that has no quote or escape, and counts its fields.
+// Fields are short, so it looks for the delimiter's first byte in 64 at once.
 func (s *scanner) splitPlain(from, to int) int {
-	for count := 1; ; count++ {
-		stop := s.find(s.data, from, to, s.delimiter)
-		if count <= maxFields+1 {
-			s.fields = append(s.fields, field{from: from, to: stop})
+	data, delimiter, count := s.data, s.delimiter, 1
+	doubtful := s.family == familyUTF16 || s.family == familyDouble && canTrail(delimiter[0])
+	known := from // where a character starts
+	for base := from; base < to; base += 64 {
+		for found := matches(data[base:min(base+64, to)], delimiter[0]); found != 0; found &= found - 1 {
+			at := base + bits.TrailingZeros64(found)
+			if at < from || len(delimiter) > 1 && !hasMark(data[at:to], delimiter) {
+				continue
+			}
+			if doubtful && at > known && (data[at-1] >= 0x80 || s.family == familyUTF16) && s.inside(data, known, at) {
+				known = at + 1
+				continue
+			}
+			if count <= maxFields {
+				s.fields = append(s.fields, field{from: from, to: at})
+			}
+			from, count = at+len(delimiter), count+1
+			known = from
 		}
-		if stop == to {
-			return count
-		}
-		from = stop + len(s.delimiter)
 	}
+	s.fields = append(s.fields, field{from: from, to: to})
+	return count
+}
+
+// matches returns a bit for each of up to 64 bytes that is c.
+func matches(b []byte, c byte) (found uint64) {
+	if cap(b) < 64 {
+		for i := range b {
+			if b[i] == c {
+				found |= 1 << i
+			}
+		}
+		return found
+	}
+	all, pattern := (*[64]byte)(b[:64]), uint64(c)*lowBits
+	word := func(i int) uint64 {
+		x := binary.LittleEndian.Uint64(all[i:i+8]) ^ pattern
+		zeros := ^((x&^highBits + 0x7F*lowBits) | x) & highBits
+		return zeros * 0x0002040810204081 >> 56 << i // the product gathers the high bits
+	}
+	found = word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
+	return found & (1<<len(b) - 1)
 }
 
 // splitQuoted splits any record. It is given the first record end, which may
@@ -114,7 +167,11 @@ func (s *scanner) splitQuoted(r *record, end int) int {
 	data := s.data
 	for at := r.from; ; {
 		f := field{from: at}
-		if open := s.opening(at, end); open >= 0 {
+		open := at
+		if s.layout.Trim {
+			open = s.pastBlanks(at, end)
+		}
+		if hasMark(data[open:end], s.quote) { // a quote further into a field is plain text
 			f.from, f.quoted = open+len(s.quote), true
 			if f.to, f.escaped = s.closing(f.from); f.to == len(data) {
 				r.to, r.flaw, r.flawAt = len(data), unclosedQuote, open
@@ -161,17 +218,12 @@ func (s *scanner) splitQuoted(r *record, end int) int {
 	}
 }
 
-// opening returns the position of the quote that opens the field at at, or -1.
-// A quote further into a field is plain text.
-func (s *scanner) opening(at, end int) int {
-	for s.layout.Trim && !hasMark(s.data[at:end], s.delimiter) &&
-		(hasMark(s.data[at:end], s.space) || hasMark(s.data[at:end], s.tab)) {
+// pastBlanks steps over the blanks at the start of a field.
+func (s *scanner) pastBlanks(at, end int) int {
+	for !hasMark(s.data[at:end], s.delimiter) && (hasMark(s.data[at:end], s.space) || hasMark(s.data[at:end], s.tab)) {
 		at += len(s.space)
 	}
-	if hasMark(s.data[at:end], s.quote) {
-		return at
-	}
-	return -1
+	return at
 }
 
 // closing returns the position of the quote that closes the text at at, or len(data).
@@ -203,14 +255,15 @@ func (s *scanner) pastEscape(at int) int {
 	return at + s.charLen(s.data[at:])
 }
 
-// cut returns the length of the whole records that data starts with. With
-// holdBlank, blank lines at the end are left until it is known what follows.
-func (s *scanner) cut(holdBlank bool) int {
-	if len(s.end) == 1 && !canTrail(s.end[0]) && !holdBlank && s.plain(0, len(s.data)) {
+// cut returns the length of the whole records that data starts with, and stops
+// once it has enough bytes. With holdBlank, blank lines at the end are left
+// until it is known what follows.
+func (s *scanner) cut(enough int, holdBlank bool) int {
+	if len(s.data) <= enough && len(s.end) == 1 && !canTrail(s.end[0]) && !holdBlank && s.plain(0, len(s.data)) {
 		return bytes.LastIndexByte(s.data, s.end[0]) + 1
 	}
 	n := 0
-	for r := s.record(0, false); r.ended; r = s.record(r.next, false) {
+	for r := s.record(0, false); r.ended && n < enough; r = s.record(r.next, false) {
 		if !holdBlank || !s.blank(s.data[r.from:r.to]) {
 			n = r.next
 		}

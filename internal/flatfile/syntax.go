@@ -70,6 +70,8 @@ func (s *syntax) find(b []byte, from, to int, mark []byte) int {
 		}
 		at += i
 		switch {
+		case len(mark) == 1 && mark[0] < '0': // never part of a longer character
+			return at
 		case s.inside(b, from, at):
 			at++
 			from = at

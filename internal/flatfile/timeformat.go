@@ -43,9 +43,16 @@ var formatWords = []element{
 }
 
 // timeFormat is a column's Format, compiled. Nil accepts the usual spellings.
-type timeFormat []element
+type timeFormat struct {
+	elements []element
+	iso      int // its length, if it is one that scanISO reads
+}
 
-func compileFormat(c schema.Column) (timeFormat, error) {
+var isoFormats = map[string]int{"YYYYMMDD": 8, "YYYY-MM-DD": 10, "YYYY-MM-DD HH:MI:SS": 19, "YYYY-MM-DD HH24:MI:SS": 19}
+
+func (f *timeFormat) allowsISO(length int) bool { return f == nil || f.iso == length }
+
+func compileFormat(c schema.Column) (*timeFormat, error) {
 	kind := c.Type.Kind
 	if c.Format == "" {
 		return nil, nil
@@ -53,7 +60,7 @@ func compileFormat(c schema.Column) (timeFormat, error) {
 	if kind != schema.Date && kind != schema.Time && kind != schema.Timestamp {
 		return nil, fmt.Errorf("only a date, time or timestamp has a format, and this is %s", c.Type)
 	}
-	var format timeFormat
+	var format []element
 	var has [len(partNames)]bool
 	for rest := c.Format; rest != ""; {
 		e := firstElement(rest)
@@ -77,7 +84,7 @@ func compileFormat(c schema.Column) (timeFormat, error) {
 	case strings.Contains(strings.ToUpper(c.Format), "HH12") && !has[partMeridiem]:
 		return nil, fmt.Errorf("format %q has HH12 without AM", c.Format)
 	}
-	return format, nil
+	return &timeFormat{format, isoFormats[strings.ToUpper(c.Format)]}, nil
 }
 
 func firstElement(format string) element {
@@ -90,13 +97,13 @@ func firstElement(format string) element {
 	return element{text: format[:n]}
 }
 
-func (f timeFormat) scan(c *cursor, m *moment) {
-	for i := range f {
-		e := &f[i]
+func (f *timeFormat) scan(c *cursor, m *moment) {
+	for i := range f.elements {
+		e := &f.elements[i]
 		value := c.number(e.least, e.most)
 		switch e.part {
 		case partLiteral:
-			if c.done() && i == len(f)-2 && f[i+1].part == partFraction {
+			if c.done() && i == len(f.elements)-2 && f.elements[i+1].part == partFraction {
 				return // a whole second
 			}
 			c.need(c.take(e.text))
