@@ -88,6 +88,9 @@ func (b *builder) add(cs *charset, raw []byte, row int) string {
 	if cs.family != familyUTF16 && len(raw) > 0 && b.parse(raw) == noFault {
 		return ""
 	}
+	if b.stride > 0 && len(raw) > sampleSize {
+		return cs.show(raw) + " is not " + b.aType()
+	}
 	var n int
 	if b.decoded, n = cs.decode(b.decoded[:0], raw); n < len(raw) {
 		return cs.undecodable(raw, n)

@@ -93,7 +93,7 @@ func (m *moment) value(t *schema.Type) (int64, fault) {
 		}
 	}
 	if m.year < 1 || m.month < 1 || m.month > 12 || m.day < 1 || m.day > monthLengths[m.month] ||
-		m.month == 2 && m.day == 29 && (m.year%4 != 0 || m.year%100 == 0 && m.year%400 != 0) ||
+		m.day == 29 && m.month == 2 && (m.year%4 != 0 || m.year%100 == 0 && m.year%400 != 0) ||
 		m.hour > 23 || m.minute > 59 || m.second > 59 {
 		return 0, noSuchTime
 	}
@@ -200,10 +200,10 @@ func (c *cursor) monthName() int {
 
 // date reads a date whose order is beyond doubt: the year is first, or the month has a name.
 func (c *cursor) date(m *moment) fault {
-	switch run := c.run(); {
-	case run == 8 || run == 14 || run == 17:
+	switch c.run() {
+	case 8, 14, 17:
 		m.year, m.month, m.day = c.number(4, 4), c.number(2, 2), c.number(2, 2)
-	case run == 4:
+	case 4:
 		m.year = c.number(4, 4)
 		if sep := c.separator("-/."); sep != 0 {
 			m.month = c.number(1, 2)
@@ -218,7 +218,7 @@ func (c *cursor) date(m *moment) fault {
 			return noFault
 		}
 		c.need(c.run() == 0)
-	case run == 1 || run == 2:
+	case 1, 2:
 		m.day = c.number(1, 2)
 		sep := c.separator("-/. ")
 		if m.month = c.monthName(); m.month == 0 && sep != 0 && c.run() > 0 {

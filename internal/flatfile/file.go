@@ -35,6 +35,7 @@ type block struct {
 	data         []byte
 	offset, line int64
 	last         bool
+	weight       int // about how many bytes its values will take
 	blankFrom    int // where the blanks that end the file begin
 }
 
@@ -253,6 +254,7 @@ func (f *file) next(spare []byte) (block, error) {
 		}
 	}
 	f.advance(n)
+	b.weight = 2*n + 8*min(n, int(f.lineNo-b.line)*len(f.order))
 	f.pending = append(spare[:0], f.pending...)
 	return b, nil
 }

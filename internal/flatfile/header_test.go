@@ -9,8 +9,8 @@ import (
 func TestBadHeaders(t *testing.T) {
 	const account = "id int;balance"
 	runExamples(t, []example{
-		{name: "misspelt", layout: layout(), columns: account, file: "id,balanse\n",
-			err: `a.dat:1: the header has the unknown column "balanse" (did you mean "balance"?), and lacks column "balance"`},
+		{name: "misspelt", layout: layout(), columns: account, file: "id,balance2\n",
+			err: `a.dat:1: the header has the unknown column "balance2" (did you mean "balance"?), and lacks column "balance"`},
 		{name: "twice", layout: layout(), file: "id,ID\n", err: `has column "id" twice`},
 		{name: "unnamed", layout: layout(), file: "a,,b\n", err: "no name for column 2"},
 		{name: "too long", layout: layout(), file: strings.Repeat("名", 22) + "\n", err: "at most 63 bytes"},

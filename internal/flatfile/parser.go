@@ -186,6 +186,9 @@ func (p *parser) miscount(r record) string {
 		hint = "; if every record ends with a delimiter, set trailing_delimiter: true"
 	}
 	line := p.data[r.from:r.to]
+	if len(line) > sampleSize {
+		line = nil
+	}
 	if text, n := p.decode(nil, line); n < len(line) {
 		hint = "; " + p.undecodable(line, n)
 	} else if hint == "" {

@@ -15,7 +15,7 @@ import (
 
 const (
 	blockSize = 1 << 20  // about how many bytes of a file make one batch
-	maxBusy   = 16 << 20 // no block is cut while this many bytes are being parsed
+	maxBusy   = 24 << 20 // no block is cut while those being parsed weigh this many bytes
 )
 
 // Input is what a Reader reads.
@@ -57,12 +57,11 @@ type Reader struct {
 	columns  schema.Columns
 	schema   *arrow.Schema
 
-	cutting  sync.Mutex // guards the next five; taken before mu
-	file     *file      // nil between files
-	paths    []string   // not yet opened
-	digest   digest
-	reported int64 // bytes that a block has claimed for OnProgress
-	stop     error // why no more blocks will be cut
+	cutting sync.Mutex // guards the next four; taken before mu
+	file    *file      // nil between files
+	paths   []string   // not yet opened
+	digest  digest
+	stop    error // why no more blocks will be cut
 
 	mu       sync.Mutex
 	finished sync.Cond // a turn has ended
@@ -199,7 +198,12 @@ func (r *Reader) cut() (p *parser, read int64, err error) {
 			r.stop, r.file = r.file.Close(), nil
 		}
 	}
-	read, r.reported = r.digest.bytes-r.reported, r.digest.bytes
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	read, r.totals.Bytes = r.digest.bytes-r.totals.Bytes, r.digest.bytes
+	if errors.Is(r.stop, io.EOF) {
+		r.totals.Checksum = r.digest.String()
+	}
 	return p, read, r.stop
 }
 
@@ -214,14 +218,14 @@ func (r *Reader) startTurn() (*parser, error) {
 	}
 	p := r.idle[len(r.idle)-1]
 	r.idle, r.turns = r.idle[:len(r.idle)-1], append(r.turns, p)
-	p.rows, p.rejected = 0, 0
+	p.rows, p.rejected, p.block.weight = 0, 0, 0
 	return p, r.err
 }
 
 // busy needs both locks.
 func (r *Reader) busy() (bytes int) {
 	for _, p := range r.turns {
-		bytes += len(p.block.data)
+		bytes += p.block.weight
 	}
 	return bytes
 }
@@ -251,22 +255,19 @@ func (r *Reader) endTurn(p *parser, err error) error {
 	r.totals.Records += int64(p.rows + p.rejected)
 	r.totals.Rejected += int64(p.rejected)
 	r.turns = slices.DeleteFunc(r.turns, func(other *parser) bool { return other == p })
-	if cap(p.block.data) < 4*blockSize { // buffers that a huge record stretched are let go
-		r.idle = append(r.idle, p)
+	if p.block.weight > maxBusy/4 {
+		r.idle = nil // one set of stretched buffers is enough to keep
 	}
+	r.idle = append(r.idle, p)
 	r.finished.Broadcast()
 	return err
 }
 
 // Totals is complete once Next has returned io.EOF.
 func (r *Reader) Totals() Totals {
-	r.cutting.Lock()
-	defer r.cutting.Unlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.totals
-	t.Bytes, t.Checksum = r.digest.bytes, r.digest.String()
-	return t
+	return r.totals
 }
 
 // Close stops the read. Batches that were returned stay valid.
