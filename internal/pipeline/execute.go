@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"dayend/internal/apply"
+	"dayend/internal/schema"
+	"dayend/internal/warehouse"
+)
+
+// do executes a plan, or prints it.
+func (r *run) do(ctx context.Context, plan apply.Plan) error {
+	for _, step := range plan {
+		if g := step.Guard; g != nil && r.explain != nil {
+			fmt.Fprintf(r.explain, "-- Must find nothing: %s\n%s;\n\n", g.Refusal, g.Query)
+			continue
+		} else if g != nil {
+			if err := g.Enforce(ctx, r.session); err != nil {
+				return err
+			}
+			continue
+		}
+		n, err := r.exec(ctx, step.SQL)
+		if err != nil {
+			return err
+		}
+		switch step.Effect {
+		case apply.Writes:
+			r.entry.Written += n
+		case apply.Retires:
+			r.entry.Retired += n
+		}
+	}
+	return nil
+}
+
+func (r *run) exec(ctx context.Context, statement string) (int64, error) {
+	if r.explain != nil {
+		_, err := fmt.Fprintf(r.explain, "%s;\n\n", statement)
+		return 0, err
+	}
+	return r.session.Exec(ctx, statement)
+}
+
+func (r *run) count(ctx context.Context, relation string) (int64, error) {
+	if r.explain != nil {
+		return 0, nil
+	}
+	rows, err := warehouse.Rows(ctx, r.session, "SELECT count(*) FROM "+relation+" AS s")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(rows[0][0].String, 10, 64)
+}
+
+func (r *run) analyze(ctx context.Context, tables ...schema.Table) error {
+	for _, table := range tables {
+		if statement := r.session.Dialect().Analyze(table); statement != "" && table.Name != "" {
+			if _, err := r.exec(ctx, statement); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"dayend/internal/flatfile"
+	"dayend/internal/schema"
+	"dayend/internal/warehouse"
+)
+
+// spareRejects is how far past max_rejects a load reads on, so that one look at
+// the rejects shows all that is wrong with a file, but a wrong file fails quickly.
+const spareRejects = 1000
+
+type files struct {
+	run    *run
+	given  schema.Columns
+	reader *flatfile.Reader // nil when the load is only explained
+}
+
+func (r *run) openFiles() (source, error) {
+	f := &files{run: r, given: r.Table.Columns}
+	optional := r.standing.NewColumns
+	if len(f.given) == 0 {
+		f.given = fileColumns(r.target.Data())
+		for _, p := range r.target.Rule.Part {
+			if optional = append(slices.Clip(optional), p.Column); !r.Table.Layout.Header {
+				f.given = f.given.Without(p.Column)
+			}
+		}
+	}
+	if r.explain != nil && len(r.Files) == 0 {
+		if len(f.given) == 0 {
+			return nil, errors.New("the columns are not known until a file has come")
+		}
+		return f, nil
+	}
+	var err error
+	f.reader, err = flatfile.Open(flatfile.Input{
+		Paths: r.Files, Layout: r.Table.Layout, Columns: f.given, AllowNew: r.Table.AddColumns, Optional: optional,
+		OnReject: f.reject, OnProgress: r.Progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.given = f.reader.Columns()
+	return f, nil
+}
+
+// fileColumns returns a table's columns in types that a file can be read as.
+func fileColumns(table schema.Columns) schema.Columns {
+	columns := slices.Clone(table)
+	for i := range columns {
+		t := &columns[i].Type
+		if t.Native = ""; t.Kind == schema.Other || t.Kind == schema.Binary {
+			*t = schema.Text
+		}
+	}
+	return columns
+}
+
+func (f *files) columns() schema.Columns { return f.given }
+
+func (f *files) streams(fit fitting) bool {
+	for _, c := range f.given {
+		if t := fit.tableType(c); !t.Holds(c.Type) || t.Arrow().Fingerprint() != c.Type.Arrow().Fingerprint() {
+			return false
+		}
+	}
+	_, ok := stampColumns(fit)
+	return ok
+}
+
+func (f *files) copy(ctx context.Context, fit fitting) (int64, error) {
+	stamps, _ := stampColumns(fit)
+	return f.load(ctx, fit.target.Table, stamped{f.reader, fit.target.Spell(f.given.Names()...), stamps})
+}
+
+func (f *files) stage(ctx context.Context) (string, error) {
+	if _, err := f.run.exec(ctx, "CREATE TEMPORARY TABLE "+scratch.Name+definitions(f.run.session.Dialect(), f.given)); err != nil {
+		return "", err
+	}
+	if _, err := f.load(ctx, scratch, f.reader); err != nil {
+		return "", err
+	}
+	return scratch.Name, f.run.analyze(ctx, scratch)
+}
+
+func (f *files) load(ctx context.Context, table schema.Table, rows warehouse.Source) (int64, error) {
+	r := f.run
+	if r.explain != nil {
+		_, err := fmt.Fprintf(r.explain, "-- The file's rows are loaded in bulk into %s.\n\n", table)
+		return 0, err
+	}
+	n, err := r.session.Load(ctx, table, rows)
+	if err == nil && r.rejects.Count > r.Table.MaxRejects || errors.Is(err, errEnoughRejects) {
+		return 0, f.refusal(err != nil)
+	} else if err != nil {
+		return 0, err
+	}
+	totals := f.reader.Totals()
+	if r.entry.Checksum = totals.Checksum; n+r.rejects.Count != totals.Records {
+		return 0, fmt.Errorf("%d records were read, but %d were stored and %d rejected", totals.Records, n, r.rejects.Count)
+	}
+	return n, nil
+}
+
+var errEnoughRejects = errors.New("too many rejects")
+
+func (f *files) reject(reject flatfile.Reject) error {
+	if f.run.rejects.Count-spareRejects >= f.run.Table.MaxRejects {
+		return errEnoughRejects
+	}
+	return f.run.rejects.Add(reject)
+}
+
+func (f *files) refusal(stopped bool) error {
+	r := f.run
+	count := fmt.Sprintf("%d rejects", r.rejects.Count)
+	if stopped {
+		count = "Over " + count
+	} else if r.rejects.Count == 1 {
+		count = "1 reject"
+	}
+	return fmt.Errorf("%s. %s, max_rejects is %d; nothing was loaded. See: dayend rejects %s --date %s",
+		r.rejects.First, count, r.Table.MaxRejects, r.Job, r.Date)
+}
+
+func (f *files) close() {
+	if f.reader != nil {
+		f.reader.Close()
+	}
+}

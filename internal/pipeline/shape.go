@@ -1,0 +1,157 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dayend/internal/apply"
+	"dayend/internal/schema"
+	"dayend/internal/warehouse"
+)
+
+// shape makes the table, or checks it against the source's columns, and brings
+// its current and undo tables into line. It reports whether the current table
+// had to be made or changed.
+func (r *run) shape(ctx context.Context, given schema.Columns) (bool, error) {
+	target := &r.target
+	if err := r.vetColumns(given); err != nil {
+		return false, err
+	}
+	wanted := r.wanted(given)
+	if len(target.Columns) > 0 {
+		added := wanted.Without(target.Columns.Names()...)
+		missing := target.Columns.Without(wanted.Names()...).Without(r.standing.NewColumns...)
+		if err := r.vetDifference(added, missing); err != nil {
+			return false, err
+		}
+		wanted, r.entry.NewColumns = slices.Concat(target.Columns, added), added.Names()
+	}
+	if _, err := r.conform(ctx, target.Table, target.Columns, wanted); err != nil {
+		return false, err
+	}
+	target.Columns = wanted
+	if target.Records() {
+		if err := r.keepUndoTable(ctx, *target); err != nil {
+			return false, err
+		}
+	}
+	if target.Rule.Current.Name == "" {
+		return false, nil
+	}
+	return r.follow(ctx, target.Rule.Current, target.Columns)
+}
+
+// wanted returns the columns of a table made for the source.
+func (r *run) wanted(given schema.Columns) schema.Columns {
+	wanted := make(schema.Columns, len(given))
+	for i, c := range given {
+		if at := r.Table.Columns.Index(c.Name); at >= 0 {
+			c = r.Table.Columns[at]
+		}
+		wanted[i] = schema.Column{Name: strings.ToLower(c.Name), Type: c.Type}
+	}
+	for _, p := range r.target.Rule.Part {
+		if !wanted.Has(p.Column) {
+			wanted = append(wanted, schema.Column{Name: p.Column, Type: schema.Type{Kind: p.Value.Kind}})
+		}
+	}
+	return append(wanted, r.target.Rule.Dates()...)
+}
+
+// vetColumns checks the source's columns against what the definition says of them.
+func (r *run) vetColumns(given schema.Columns) error {
+	rule := r.target.Rule
+	for i, c := range given {
+		switch {
+		case given.Index(c.Name) != i:
+			return fmt.Errorf("the source has two columns called %q; give them different names", c.Name)
+		case len(c.Name) > schema.MaxName:
+			return fmt.Errorf("the name of the source's column %q is longer than %d bytes", c.Name, schema.MaxName)
+		case strings.HasPrefix(strings.ToLower(c.Name), "dayend_"):
+			return fmt.Errorf("the source has a column %q, but names that start with dayend_ are reserved", c.Name)
+		case rule.Dates().Has(c.Name) && len(rule.Dates()) == 1:
+			return fmt.Errorf("the source has a column %s, which mode %s stamps; leave it out, or say date_column: %[1]s", c.Name, rule.Mode)
+		case rule.Dates().Has(c.Name):
+			return fmt.Errorf("the source has a column %s, which mode %s keeps itself; leave it out or rename it", c.Name, rule.Mode)
+		}
+	}
+	named := slices.Concat(rule.Key, rule.Ignore, r.Table.Columns.Names(), strings.Fields(rule.DateColumn))
+	for _, c := range r.Table.Checks {
+		named = append(named, c.Columns...)
+	}
+	known := r.wanted(given).Without(rule.Dates().Names()...)
+	for _, name := range named {
+		if !known.Has(name) && !slices.Contains(r.standing.NewColumns, name) {
+			return fmt.Errorf("column %q is not in the source%s", name, schema.DidYouMean(name, known.Names()))
+		}
+	}
+	return nil
+}
+
+func (r *run) vetDifference(added, missing schema.Columns) error {
+	var faults []string
+	if dates := r.target.Rule.Dates(); len(added.Without(dates.Names()...)) < len(added) {
+		return fmt.Errorf("%s was not made for mode %s: it lacks %s", r.target.Table, r.target.Rule.Mode, strings.Join(dates.Names(), " or "))
+	}
+	if len(missing) > 0 {
+		faults = append(faults, fmt.Sprintf("the source lacks %s, which %s has", strings.Join(missing.Names(), ", "), r.target.Table))
+	}
+	if len(added) > 0 && !r.Table.AddColumns {
+		faults = append(faults, fmt.Sprintf("the source has %s, which %s lacks (on_new_column: add would add new columns)",
+			strings.Join(added.Names(), ", "), r.target.Table))
+	}
+	if len(faults) > 0 {
+		return fmt.Errorf("%s; nothing was loaded", strings.Join(faults, "; "))
+	}
+	return nil
+}
+
+func (r *run) keepUndoTable(ctx context.Context, of apply.Load) error {
+	table, columns := of.UndoTable()
+	_, err := r.follow(ctx, table, columns)
+	return err
+}
+
+// follow keeps a table of dayend's own in step with the columns of the job's.
+func (r *run) follow(ctx context.Context, table schema.Table, wanted schema.Columns) (bool, error) {
+	have, err := r.session.Columns(ctx, table)
+	if err != nil {
+		return false, err
+	}
+	return r.conform(ctx, table, have, wanted)
+}
+
+// conform makes a table, or adds and widens columns, and reports whether it did anything.
+func (r *run) conform(ctx context.Context, table schema.Table, have, wanted schema.Columns) (changed bool, err error) {
+	name, dialect := warehouse.QuoteTable(table), r.session.Dialect()
+	if len(have) == 0 {
+		statement := "CREATE TABLE " + name + definitions(dialect, wanted)
+		if _, err = r.exec(ctx, statement); err == nil && r.explain != nil {
+			_, err = r.session.Exec(ctx, statement)
+		}
+		return true, err
+	}
+	for _, c := range wanted {
+		action := fmt.Sprintf("ADD COLUMN %s %s", warehouse.Quote(c.Name), dialect.Type(c.Type))
+		if at := have.Index(c.Name); at >= 0 && (have[at].Type.Holds(c.Type) || dialect.Type(have[at].Type) == dialect.Type(c.Type)) {
+			continue
+		} else if at >= 0 {
+			action = fmt.Sprintf("ALTER COLUMN %s TYPE %s", warehouse.Quote(have[at].Name), dialect.Type(c.Type))
+		}
+		if _, err := r.exec(ctx, "ALTER TABLE "+name+" "+action); err != nil {
+			return false, err
+		}
+		changed = true
+	}
+	return changed, nil
+}
+
+func definitions(d warehouse.Dialect, columns schema.Columns) string {
+	lines := make([]string, len(columns))
+	for i, c := range columns {
+		lines[i] = warehouse.Quote(c.Name) + " " + d.Type(c.Type)
+	}
+	return " (\n  " + strings.Join(lines, ",\n  ") + "\n)"
+}

@@ -1,0 +1,80 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+
+	"dayend/internal/project"
+)
+
+// caution adds the reason, if any, why redoing a run must be confirmed.
+func (p *planner) caution(cautions []string, r *Run) []string {
+	var reason string
+	switch {
+	case !p.redo[r] || r.Redo != "" || r.Job.Kind == project.Barrier || !p.goneOn(r):
+	case memoryOf(r.Job) == sideEffect:
+		reason = fmt.Sprintf("%s would run for a past date, and is not repeatable", r.Job.Name)
+	case r.Ran() && r.Fingerprint != r.Job.Fingerprint:
+		reason = fmt.Sprintf("the definition of %s has changed since it ran, so the past would be restated", r.Job.Name)
+	}
+	if reason == "" || slices.Contains(cautions, reason) {
+		return cautions
+	}
+	return append(cautions, reason)
+}
+
+// vet refuses a plan that would not leave the tables right, or could not be finished.
+func (p *planner) vet(plan Plan) error {
+	for _, r := range plan.Redo {
+		if p.only && !r.Named && r.Job.Kind != project.Barrier {
+			return fmt.Errorf("--only is not safe here: %s must be redone too", r)
+		}
+		if r.Job.Table == nil || r.Tainted && !p.named[r] {
+			continue
+		}
+		if err := p.vetInputs(r, r); err != nil {
+			return err
+		}
+	}
+	return p.rehearse()
+}
+
+// vetInputs makes sure that a table job will find, at the edges of via (itself
+// or a barrier), what a run in date order would have.
+func (p *planner) vetInputs(r, via *Run) error {
+	for _, e := range via.Job.Upstream {
+		l, up := p.line(e.Up), p.state(e, via.Date)
+		switch m := memoryOf(e.Up); {
+		case !e.Reads || e.AsOf:
+		case up == nil:
+			first := r.Job.Initial != nil && p.Table(r.Job, r.Date) == r.Job.Initial && r.Job.Initial.Select != r.Job.Table.Select
+			if m != passes && !first && slices.ContainsFunc(l.runs, (*Run).Ran) {
+				return fmt.Errorf("%s reads %s as it was before its first date, which cannot be brought back", r, e.Up.Name)
+			}
+		case m == passes:
+			if err := p.vetInputs(r, up); err != nil {
+				return err
+			}
+		case m == sideEffect && !p.redo[up] && (p.goneOn(up) || l.redoing != 0 && l.redoing < up.Date):
+			return fmt.Errorf("%s reads what %s wrote for %s, and another date has taken its place. "+
+				"Rerun %[2]s too, --through %[4]s; or mark it repeatable; or mark %[5]s as_of if it picks out its own date",
+				r, e.Up.Name, up.Date, l.reached, r.Job.Name)
+		}
+	}
+	return nil
+}
+
+// rehearse plays the plan through on a copy of the board.
+func (p *planner) rehearse() error {
+	b := p.clone()
+	b.AskRedo()
+	for r := b.Next(); r != nil; r = b.Next() {
+		b.Finish(r, Done)
+	}
+	for _, r := range b.Asked() {
+		if wait, ok := b.Why(r.Job, r.Date); ok && r.Redo != "" {
+			return fmt.Errorf("%s %s; run or skip that first", r, wait)
+		}
+	}
+	return nil
+}
