@@ -184,3 +184,9 @@ func scan(row warehouse.Row, fields ...any) (err error) {
 func text(s string) string { return warehouse.Literal(schema.TextValue(strings.ToValidUTF8(s, "?"))) }
 
 func day(d calendar.Date) string { return warehouse.Literal(schema.DateValue(d)) }
+
+// Knows reports whether any commit was made to a table.
+func Knows(ctx context.Context, s warehouse.Session, table string) (bool, error) {
+	rows, err := warehouse.Rows(ctx, s, "SELECT 1 FROM dayend.ledger WHERE table_name = "+text(table)+" LIMIT 1")
+	return len(rows) > 0, err
+}

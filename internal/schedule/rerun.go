@@ -153,7 +153,7 @@ func (p *planner) late(job *project.Job, date calendar.Date) *Run {
 	}
 	l.reset()
 	for _, e := range job.Downstream {
-		if e.Down.Follows && date >= e.Down.Start {
+		if e.Down.Follows && !job.Every.Regular() && date >= e.Down.Start {
 			p.late(e.Down, date)
 		}
 	}

@@ -124,3 +124,13 @@ func (b *Board) inheritsSkip(r *Run) bool {
 		return up != nil && up.skipsDependants()
 	})
 }
+
+// StaleUpstream returns a stale run that the given one is bound to, or nil.
+func (b *Board) StaleUpstream(r *Run) *Run {
+	for _, e := range r.Job.Upstream {
+		if up := b.line(e.Up).bound(e, r.Date); up != nil && up.State == Stale {
+			return up
+		}
+	}
+	return nil
+}

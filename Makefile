@@ -1,0 +1,23 @@
+LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)
+
+.PHONY: build test lint bench
+
+build:
+	go build -o bin/dayend ./cmd/dayend
+
+# Every test, with a private PostgreSQL.
+test:
+	scripts/with-postgres go test ./...
+
+lint: $(LINT)
+	go build ./...
+	go vet ./...
+	$(LINT) run
+
+$(LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@
+
+bench: build
+	DAYEND_TEST_FSYNC=on scripts/with-postgres go run ./bench -dayend bin/dayend $(BENCH)

@@ -1,0 +1,127 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"dayend/internal/ledger"
+	"dayend/internal/project"
+	"dayend/internal/schema"
+	"dayend/internal/warehouse"
+	"dayend/internal/warehouse/duckdb"
+	"dayend/internal/warehouse/postgres"
+)
+
+// Connections opens a home's databases as they are needed. It is safe for concurrent use.
+type Connections struct {
+	Serve bool         // share DuckDB files with other processes while they are open
+	Note  func(string) // says what is being waited for
+
+	open sync.Map // name → *connection
+}
+
+type connection struct {
+	mu        sync.Mutex
+	warehouse warehouse.Warehouse
+	prepared  []string // schemas that are known to be there
+}
+
+func (cs *Connections) lock(ctx context.Context, settings project.Connection) (*connection, error) {
+	entry, _ := cs.open.LoadOrStore(settings.Name, &connection{})
+	c := entry.(*connection)
+	c.mu.Lock()
+	if c.warehouse != nil {
+		return c, nil
+	}
+	opened, err := cs.dial(ctx, settings)
+	if err != nil {
+		c.mu.Unlock()
+		return nil, fmt.Errorf("connection %s: %w", settings.Name, err)
+	}
+	c.warehouse = opened
+	return c, nil
+}
+
+func (cs *Connections) dial(ctx context.Context, settings project.Connection) (warehouse.Warehouse, error) {
+	address, err := settings.Address()
+	if err != nil {
+		return nil, err
+	}
+	if settings.Engine == "postgres" {
+		return postgres.Open(ctx, address)
+	}
+	return duckdb.Open(ctx, address, duckdb.Options{MemoryLimit: settings.MemoryLimit, Serve: cs.Serve, Waiting: func() {
+		cs.Note("waiting for another process to let go of " + address)
+	}})
+}
+
+// Session starts a session.
+func (cs *Connections) Session(ctx context.Context, settings project.Connection) (warehouse.Session, error) {
+	c, err := cs.lock(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Unlock()
+	return c.warehouse.Session(ctx)
+}
+
+// Prepared starts a session on a database that has a ledger and the given schemas.
+func (cs *Connections) Prepared(ctx context.Context, settings project.Connection, schemas ...string) (warehouse.Session, error) {
+	s, err := cs.Session(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	c, err := cs.lock(ctx, settings)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	defer c.mu.Unlock()
+	wanted := append([]string{ledger.Schema}, schemas...)
+	if slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(c.prepared, name) }) {
+		if err := ledger.Prepare(ctx, s, schemas...); err != nil {
+			return nil, errors.Join(fmt.Errorf("connection %s: %w", settings.Name, err), s.Close())
+		}
+		c.prepared = append(c.prepared, wanted...)
+	}
+	return s, nil
+}
+
+// Absent reports whether a connection names a DuckDB file that has not been made yet.
+func Absent(settings project.Connection) bool {
+	path, err := settings.Address()
+	if err != nil || settings.Engine != "duckdb" {
+		return false
+	}
+	_, err = os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// Views returns a project.Views that makes no database.
+func (cs *Connections) Views(ctx context.Context) project.Views {
+	return func(settings project.Connection) (map[schema.Table]string, error) {
+		if Absent(settings) {
+			return nil, nil
+		}
+		s, err := cs.Session(ctx, settings)
+		if err != nil {
+			return nil, err
+		}
+		defer s.Close()
+		return s.Views(ctx)
+	}
+}
+
+// Close closes all that was opened, once other processes' sessions have ended.
+func (cs *Connections) Close() (err error) {
+	for _, entry := range cs.open.Range {
+		if c := entry.(*connection); c.warehouse != nil {
+			err = errors.Join(err, c.warehouse.Close())
+		}
+	}
+	return err
+}

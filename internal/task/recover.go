@@ -1,0 +1,105 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"dayend/internal/ledger"
+	"dayend/internal/repository"
+)
+
+var errStopped = errors.New("dayend stopped before this had changed anything")
+
+// Recover finds out how an attempt of an earlier dayend ended. It waits for a
+// command that still runs. It can be repeated, and leaves the outcome Running,
+// with the reason, if it cannot tell.
+func (s Site) Recover(ctx context.Context, a repository.Attempt) repository.Attempt {
+	if a.Message = ""; a.Connection != "" {
+		return s.consultLedger(ctx, a, repository.Interrupted, errStopped)
+	}
+	log, err := os.Open(s.path(a.Log))
+	if errors.Is(err, fs.ErrNotExist) {
+		return ended(a, repository.Interrupted, errStopped)
+	} else if err != nil {
+		return ended(a, repository.Running, err)
+	}
+	defer log.Close()
+	hasEnded := func() bool { return strings.Contains(tail(log.Name()), exitMark(a)) } // what it left running may hold the lock
+	waiting := func() { s.Databases.Note(fmt.Sprintf("waiting for %s %s, which an earlier dayend started", a.Job, a.Date)) }
+	if err := Lock(ctx, log, waiting, hasEnded); err != nil {
+		return ended(a, repository.Running, err)
+	}
+	text := tail(log.Name())
+	_, status, found := strings.Cut(text, exitMark(a))
+	switch status, _, _ = strings.Cut(status, "\n"); {
+	case text == "":
+		return ended(a, repository.Interrupted, errStopped)
+	case !found:
+		return ended(a, repository.Failed, errors.New("it was killed along with dayend"))
+	case status != "0":
+		return ended(a, repository.Failed, fmt.Errorf("exit status %s%s", status, lastWords(text, a)))
+	}
+	return ended(a, repository.Done, nil)
+}
+
+// Lock takes a file's lock, calling waiting once if another holds it. It stops
+// waiting, without the lock, when needless is given and reports true.
+func Lock(ctx context.Context, f *os.File, waiting func(), needless func() bool) error {
+	for tries := 0; ; tries++ {
+		if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err
+		}
+		if needless != nil && needless() {
+			return nil
+		}
+		if tries == 5 {
+			waiting()
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// consultLedger settles an attempt by whether it committed. If it did not, it
+// gets the given outcome and reason.
+func (s Site) consultLedger(ctx context.Context, a repository.Attempt, outcome repository.Outcome, reason error) repository.Attempt {
+	settings, ok := s.Connections[a.Connection]
+	if !ok {
+		return s.settle(a, nil, repository.Failed, fmt.Errorf("dayend stopped, and connection %s is no longer defined", a.Connection))
+	}
+	session, err := s.Databases.Prepared(ctx, settings)
+	var entry *ledger.Entry
+	if err == nil {
+		defer session.Close()
+		entry, err = ledger.Committed(ctx, session, a.ID)
+	}
+	if err != nil {
+		return ended(a, repository.Running, fmt.Errorf("cannot tell whether it committed; the next run will find out: %w", err))
+	}
+	return s.settle(a, entry, outcome, reason)
+}
+
+// settle archives the files of an attempt that committed the entry, or else
+// gives them back and ends it with the outcome and reason.
+func (s Site) settle(a repository.Attempt, entry *ledger.Entry, outcome repository.Outcome, reason error) repository.Attempt {
+	if entry == nil {
+		if err := s.giveBack(a); err != nil {
+			return ended(a, repository.Running, errors.Join(reason, err))
+		}
+		return ended(a, outcome, reason)
+	}
+	a.Checksum, a.Counts = entry.Checksum, entry.Counts
+	if err := s.archive(a); err != nil {
+		return ended(a, repository.Running, fmt.Errorf("it committed, but its files are not archived; the next run will try again: %w", err))
+	}
+	return ended(a, repository.Done, nil)
+}
