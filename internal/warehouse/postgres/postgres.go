@@ -34,6 +34,7 @@ var forced = map[string]string{
 // defaults apply unless the address states them.
 var defaults = map[string]string{
 	"application_name": "dayend",
+	"search_path":      "public", // as DefaultSchema says; the usual "$user" would make it depend on the role
 	"work_mem":         "64MB",
 	"temp_buffers":     "128MB",
 }
@@ -79,7 +80,7 @@ func Open(ctx context.Context, url string) (warehouse.Warehouse, error) {
 
 var (
 	passwordInUser  = regexp.MustCompile(`(?s)^(\w+://[^:/]*):.*@`)
-	passwordInQuery = regexp.MustCompile(`(?is)password\s*=.*`)
+	passwordInQuery = regexp.MustCompile(`(?is)password\s*=.*?(&\w+=|$)`)
 
 	errPassword = errors.New("the PostgreSQL address cannot be read; " +
 		"in a password, write @ as %40, / as %2F, ? as %3F, # as %23, % as %25 and a space as %20")
@@ -90,7 +91,7 @@ var (
 func parse(url string) (*pgconn.Config, error) {
 	config, err := pgconn.ParseConfig(url)
 	if err != nil {
-		bare := passwordInQuery.ReplaceAllString(passwordInUser.ReplaceAllString(url, "$1@"), "password=x")
+		bare := passwordInQuery.ReplaceAllString(passwordInUser.ReplaceAllString(url, "$1@"), "password=x$1")
 		if _, err := pgconn.ParseConfig(bare); err != nil {
 			return nil, err
 		}
