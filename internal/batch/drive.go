@@ -28,10 +28,9 @@ func (h *Home) drive(ctx context.Context, board *schedule.Board) (err error) {
 	defer stop()
 	landed := make(chan flight, h.Slots)
 	flying := 0
-	var attempts []repository.Attempt
 	land := func(f flight) {
 		board.Finish(f.run, stateAfter[f.attempt.Outcome])
-		attempts = append(attempts, f.attempt)
+		h.unsaved = append(h.unsaved, f.attempt)
 		h.watcher.Ended(f.attempt)
 	}
 	for {
@@ -46,16 +45,16 @@ func (h *Home) drive(ctx context.Context, board *schedule.Board) (err error) {
 			case f.attempt.Outcome != repository.Running:
 				land(f)
 			default:
-				starting, attempts = append(starting, f), append(attempts, f.attempt)
+				starting, h.unsaved = append(starting, f), append(h.unsaved, f.attempt)
 			}
 		}
 		if err == nil {
-			if err = h.save(board.Changes(), repository.Change{Attempts: attempts}); err != nil {
+			if err = h.save(board.Changes(), repository.Change{Attempts: h.unsaved}); err != nil {
 				stop() // the next run finds out how those in flight ended
 				starting = nil
 			}
 		}
-		attempts = attempts[:0]
+		h.unsaved = h.unsaved[:0]
 		for _, f := range starting {
 			flying++
 			f.order.Progress = h.watcher.Started(f.attempt)

@@ -27,6 +27,7 @@ type Home struct {
 	jobs    map[string]*project.Job
 
 	repository *repository.Repository // opened when it is first needed
+	unsaved    []repository.Attempt   // for drive's next commit
 	lock       *os.File
 
 	stopServing context.CancelFunc

@@ -48,8 +48,8 @@ func (h *Home) accepted(ctx context.Context, job *project.Job, table *project.Ta
 		if err != nil {
 			return last, err
 		}
-		for _, a := range attempts {
-			fits := len(a.Files) > 0 && (loader == job || table.File.Matches(filepath.Base(a.Files[0]), date))
+		for _, a := range append(attempts, h.unsaved...) {
+			fits := a.Job == loader.Name && a.Date == date && len(a.Files) > 0 && (loader == job || table.File.Matches(filepath.Base(a.Files[0]), date))
 			if fits && a.Outcome == repository.Done && (a.ID > last.ID || a.Job == last.Job) {
 				last = a
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"dayend/internal/schema"
 	"dayend/internal/warehouse"
@@ -37,12 +38,14 @@ var migrations = []func(warehouse.Dialect) []string{
 // Prepare makes dayend's schema, or brings it up to date, and makes the other
 // schemas that are named. The session must not be in a transaction.
 func Prepare(ctx context.Context, s warehouse.Session, schemas ...string) error {
-	prepare := func() error { return migrate(ctx, s, schemas) }
-	if warehouse.Transact(ctx, s, prepare) == nil {
-		return nil
+	// Of two sessions that make one schema at once, one fails, and a little later finds it there.
+	for pause := 10 * time.Millisecond; ; pause *= 3 {
+		err := warehouse.Transact(ctx, s, func() error { return migrate(ctx, s, schemas) })
+		if err == nil || ctx.Err() != nil || pause > 300*time.Millisecond {
+			return err
+		}
+		time.Sleep(pause)
 	}
-	// Of two sessions that make one schema at once, one fails, and then finds it there.
-	return warehouse.Transact(ctx, s, prepare)
 }
 
 func migrate(ctx context.Context, s warehouse.Session, schemas []string) error {

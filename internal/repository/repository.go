@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	_ "github.com/mattn/go-sqlite3" // the driver
@@ -32,6 +33,15 @@ func Open(ctx context.Context, path string) (*Repository, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	// One process at a time makes or upgrades the file. A lock on the file itself would disturb SQLite's.
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, err
+	}
 	// SQLite would make the file readable by all.
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		f.Close()
@@ -42,10 +52,8 @@ func Open(ctx context.Context, path string) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	if migrate(ctx, db) != nil { // of two processes that migrate at once, one fails and then finds it done
-		if err := migrate(ctx, db); err != nil {
-			return nil, errors.Join(fmt.Errorf("repository %s: %w", path, err), db.Close())
-		}
+	if err := migrate(ctx, db); err != nil {
+		return nil, errors.Join(fmt.Errorf("repository %s: %w", path, err), db.Close())
 	}
 	return &Repository{db}, nil
 }

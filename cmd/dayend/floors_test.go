@@ -1,0 +1,41 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// floors is the architecture: a package imports from its own floor or below.
+var floors = map[string]int{
+	"calendar": 0, "schema": 0,
+	"warehouse": 1, "flatfile": 1, "sqltext": 1,
+	"project": 2, "repository": 2, "apply": 2, "quality": 2, "ledger": 2,
+	"schedule": 3, "task": 3, "pipeline": 3,
+	"batch": 4, "demo": 4,
+}
+
+func TestFloors(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "dayend/internal/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	floor := func(path string) int {
+		n, ok := floors[strings.Split(path, "/")[2]]
+		if !ok {
+			t.Errorf("%s has no floor", path)
+		}
+		return n
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		for _, imported := range paths[1:] {
+			if strings.HasPrefix(imported, "dayend/") && floor(imported) > floor(paths[0]) {
+				t.Errorf("%s imports %s, which is above it", paths[0], imported)
+			}
+			if paths[0] == "dayend/internal/schedule" && (imported == "os" || imported == "time" || imported == "context") {
+				t.Errorf("schedule imports %s, but has no I/O and no clock", imported)
+			}
+		}
+	}
+}
