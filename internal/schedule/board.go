@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -30,10 +31,7 @@ func NewBoard(p *project.Project, record Record) *Board {
 		firsts:  map[string]calendar.Date{},
 	}
 	for i, job := range p.Jobs {
-		b.lines[i] = &line{job: job, first: job.Start}
-		if job.Start == 0 {
-			b.lines[i].first = record.Firsts[job.Name]
-		}
+		b.lines[i] = &line{job: job, asked: record.Firsts[job.Name], first: cmp.Or(job.Start, record.Firsts[job.Name])}
 	}
 	runs := slices.Clone(record.Runs)
 	for i := range runs {
@@ -52,7 +50,7 @@ func (b *Board) line(job *project.Job) *line { return b.lines[job.Index] }
 func (b *Board) clone() *Board {
 	record := Record{Firsts: map[string]calendar.Date{}}
 	for _, l := range b.lines {
-		record.Firsts[l.job.Name] = l.first
+		record.Firsts[l.job.Name] = l.asked
 		for _, r := range l.runs {
 			record.Runs = append(record.Runs, *r)
 		}
@@ -143,10 +141,7 @@ func (b *Board) record(job *project.Job, date calendar.Date) *Run {
 	if date < job.Start || b.passed(job, date) {
 		return nil
 	}
-	if job.Start == 0 && (l.first == 0 || date < l.first) {
-		l.first, b.firsts[job.Name] = date, date
-		l.reset()
-	}
+	b.begin(l, date)
 	if job.Every.Regular() && !job.Every.Due(date) {
 		return nil
 	}
@@ -162,6 +157,14 @@ func (b *Board) record(job *project.Job, date calendar.Date) *Run {
 		}
 	}
 	return r
+}
+
+// begin notes that a job was asked for on a date, which may be its first.
+func (b *Board) begin(l *line, date calendar.Date) {
+	if l.asked == 0 || date < l.asked {
+		l.asked, l.first, b.firsts[l.job.Name] = date, cmp.Or(l.job.Start, date), date
+		l.reset()
+	}
 }
 
 // passed reports whether it is too late for a new date of a job, because the

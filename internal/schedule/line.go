@@ -12,7 +12,8 @@ import (
 type line struct {
 	job   *project.Job
 	runs  []*Run
-	first calendar.Date // 0 if it has no start and was never asked for
+	asked calendar.Date // the first date that it was asked for, or 0
+	first calendar.Date // its start, or else asked
 
 	// Derived from runs by refresh.
 	reached calendar.Date // the latest date that ran, or is running or to be redone

@@ -148,9 +148,7 @@ func (p *planner) late(job *project.Job, date calendar.Date) *Run {
 		p.skip(r, SkipInherited)
 	}
 	p.changed[r] = true
-	if job.Start == 0 && (l.first == 0 || date < l.first) {
-		l.first, p.firsts[job.Name] = date, date
-	}
+	p.begin(l, date)
 	l.reset()
 	for _, e := range job.Downstream {
 		if e.Down.Follows && !job.Every.Regular() && date >= e.Down.Start {
