@@ -61,6 +61,9 @@ func (b *Board) Plan(request Rerun) (Plan, error) {
 		p.spreadChanges()
 		p.spreadNeeds()
 	}
+	if err := p.vetOrder(); err != nil {
+		return Plan{}, err
+	}
 	plan := p.mark()
 	return plan, p.vet(plan)
 }

@@ -23,6 +23,22 @@ func (p *planner) caution(cautions []string, r *Run) []string {
 	return append(cautions, reason)
 }
 
+// vetOrder refuses to take a job past a date that it has yet to run.
+func (p *planner) vetOrder() error {
+	for _, r := range p.runs {
+		l := p.line(r.Job)
+		for date := max(l.reached+1, l.first); date < r.Date && (p.redo[r] || p.change[r]); date++ {
+			earlier := l.at(date)
+			if earlier == nil && r.Job.Every.Due(date) || earlier != nil && !earlier.State.Settled() && !l.void(earlier) && !p.redo[earlier] {
+				return blocked(r, Wait{OwnEarlier, r.Job, date})
+			}
+		}
+	}
+	return nil
+}
+
+func blocked(r *Run, wait Wait) error { return fmt.Errorf("%s %s; run or skip that first", r, wait) }
+
 // vet refuses a plan that would not leave the tables right, or could not be finished.
 func (p *planner) vet(plan Plan) error {
 	for _, r := range plan.Redo {
@@ -73,7 +89,7 @@ func (p *planner) rehearse() error {
 	}
 	for _, r := range b.Asked() {
 		if wait, ok := b.Why(r.Job, r.Date); ok && r.Redo != "" {
-			return fmt.Errorf("%s %s; run or skip that first", r, wait)
+			return blocked(r, wait)
 		}
 	}
 	return nil
