@@ -164,6 +164,7 @@ func (l *linker) addEdges(d *draft, inputs []input, unowned bool) {
 		e := &Edge{Up: b.up, Down: d.Job, Offset: b.offset}
 		e.AsOf = d.asOf && (table == nil || !in.current && (table.Rule.Mode == apply.Append || table.Rule.Mode == apply.History))
 		e.Reads = d.Table == nil || isRead || d.Kind == Select && table == nil && unowned
+		e.AsOf = e.AsOf || e.Offset < 0 && !e.Reads // such as a load that waits for yesterday's batch to end
 		if in.loose && !stated[b.up] {
 			l.loose[e] = true
 		}

@@ -130,7 +130,7 @@ a.b: {after: [a.a, z.week]}
 b.file: {load: {file: "f{date}"}, every: arrival}
 b.inherits: {after: b.file}
 b.states: {after: [b.file, z.week], every: arrival}
-c.loop1: {after: {job: c.loop2, offset: -1}}
+c.loop1: {after: {job: c.loop2, offset: -1}, load: {file: "l{date}"}}
 c.loop2: {after: c.loop1}
 d.monthly: {load: {file: "m{date:YYYYMM}"}, every: month_end}
 z.week: {every: [mon, thu]}`)
@@ -151,11 +151,16 @@ func TestDeadlocksAgreeWithRunning(t *testing.T) {
 		var graph []edge
 		var text strings.Builder
 		asOf := rapid.SliceOfN(rapid.Bool(), 2, 6).Draw(t, "as_of")
+		barrier := make([]bool, len(asOf))
 		for down := range asOf {
-			fmt.Fprintf(&text, "a.j%d:\n  as_of: %v\n  after:\n", down, asOf[down])
+			fmt.Fprintf(&text, "a.j%d:\n  as_of: %v\n", down, asOf[down])
+			if barrier[down] = down%2 == 1 && rapid.Bool().Draw(t, "barrier"); !barrier[down] {
+				text.WriteString("  run: x\n")
+			}
+			text.WriteString("  after:\n")
 			for range rapid.IntRange(0, 2).Draw(t, "edges") {
 				e := edge{rapid.IntRange(0, len(asOf)-1).Draw(t, "up"), down, rapid.IntRange(0, 2).Draw(t, "back")}
-				if e.up != down {
+				if e.up != down && (e.up < down || e.up%2 == 0) { // no loop is of barriers alone
 					graph = append(graph, e)
 					fmt.Fprintf(&text, "  - {job: a.j%d, offset: %d}\n", e.up, -e.back)
 				}
@@ -163,15 +168,21 @@ func TestDeadlocksAgreeWithRunning(t *testing.T) {
 		}
 		const days = 40
 		done := make([]int, len(asOf))
+		var stillNeeded func(j, date int) bool
+		stillNeeded = func(j, date int) bool {
+			return slices.ContainsFunc(graph, func(e edge) bool {
+				if barrier[e.down] {
+					return e.up == j && !asOf[e.down] && stillNeeded(e.down, date+e.back)
+				}
+				return e.up == j && !asOf[e.down] && done[e.down] < days && done[e.down]+1-e.back < date
+			})
+		}
 		for moved := true; moved; {
 			moved = false
 			for j := range done {
 				date := done[j] + 1
-				if date <= days && !slices.ContainsFunc(graph, func(e edge) bool {
-					unready := e.down == j && done[e.up] < date-e.back
-					stillNeeded := e.up == j && !asOf[e.down] && done[e.down] < days && done[e.down]+1-e.back < date
-					return unready || stillNeeded
-				}) {
+				unready := slices.ContainsFunc(graph, func(e edge) bool { return e.down == j && done[e.up] < date-e.back })
+				if date <= days && !unready && (barrier[j] || !stillNeeded(j, date)) {
 					done[j], moved = date, true
 				}
 			}

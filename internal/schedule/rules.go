@@ -67,7 +67,10 @@ func (b *Board) Why(job *project.Job, date calendar.Date) (Wait, bool) {
 			return Wait{Upstream, e.Up, bound}, true
 		}
 	}
-	if !redo && job.Kind != project.Barrier {
+	if job.Kind == project.Barrier {
+		return Wait{}, false
+	}
+	if !redo {
 		if past := b.gonePast(job, date); past != nil {
 			return Wait{UpstreamPast, past.job, past.reached}, true
 		}
@@ -106,12 +109,12 @@ func (b *Board) lagging(job *project.Job, date calendar.Date, redo bool) (*line,
 		}
 		switch {
 		case e.AsOf:
-		case pending != 0 && pending < sees:
-			return down, pending
 		case e.Down.Kind == project.Barrier:
 			if behind, pending := b.lagging(e.Down, sees, redo); behind != nil {
 				return behind, pending
 			}
+		case pending != 0 && pending < sees:
+			return down, pending
 		}
 	}
 	return nil, 0
