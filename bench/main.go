@@ -1,0 +1,65 @@
+// Bench times dayend beside other ways to do the same work, and checks that
+// both sides leave the same result. Run it with make bench.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+var (
+	program = flag.String("dayend", "bin/dayend", "the program to time")
+	only    = flag.String("run", "", "only the work whose name matches this `regexp`")
+	rounds  = flag.Int("rounds", 5, "how often each side runs")
+	scale   = flag.Float64("scale", 1, "multiplies the numbers of rows and jobs")
+	keep    = flag.String("dir", "", "work in this `folder` and keep it, so that the data is made once")
+)
+
+func scaled(n int) int { return max(10, int(float64(n)**scale)) }
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	self, err := filepath.Abs(*program)
+	if err != nil {
+		return err
+	}
+	dir := *keep
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "dayend-bench"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	b := bench{dir: dir, program: self}
+
+	fmt.Println("| work | beside | dayend | the other | dayend's time ÷ the other's | peak memory |\n| --- | --- | --- | --- | --- | --- |")
+	for _, r := range append(loadRaces(), jobRaces()...) {
+		if wanted.MatchString(r.name) {
+			if err := b.race(r); err != nil {
+				return fmt.Errorf("%s: %w", r.name, err)
+			}
+		}
+	}
+	if wanted.MatchString("tpch") {
+		return b.tpch()
+	}
+	return nil
+}
