@@ -107,6 +107,9 @@ func (h *Home) ask(board *schedule.Board, jobs []*project.Job, s Selection) (lat
 			named[job] = true
 		}
 	}
+	if err := h.expectArrivals(board, jobs, s); err != nil {
+		return nil, err
+	}
 	for date := s.From; date <= s.Through; date++ {
 		for _, job := range jobs {
 			known := board.Run(job, date)
@@ -132,6 +135,21 @@ func (h *Home) ask(board *schedule.Board, jobs []*project.Job, s Selection) (lat
 		}
 	}
 	return late, nil
+}
+
+// expectArrivals keeps the jobs from going on without an upstream's file that has come.
+func (h *Home) expectArrivals(board *schedule.Board, jobs []*project.Job, s Selection) error {
+	upstream := reach(jobs, true, false)
+	for _, job := range h.Jobs {
+		for date := s.From; upstream[job] && job.Kind == project.Load && job.Every == calendar.Arrival && date <= s.Through; date++ {
+			if files, err := h.Received(board.Table(job, date).File, date); err != nil {
+				return err
+			} else if len(files) > 0 {
+				board.Expect(job, date)
+			}
+		}
+	}
+	return nil
 }
 
 func (h *Home) askAgain(ctx context.Context, jobs []*project.Job) (*schedule.Board, error) {

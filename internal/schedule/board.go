@@ -119,6 +119,9 @@ func (b *Board) Ask(job *project.Job, date calendar.Date) *Run {
 	return r
 }
 
+// Expect makes a date due without asking for it, so that dependants wait for it.
+func (b *Board) Expect(job *project.Job, date calendar.Date) { b.record(job, date) }
+
 // AskRedo asks for all that an unfinished rerun has left.
 func (b *Board) AskRedo() {
 	for _, l := range b.lines {

@@ -41,8 +41,9 @@ func (w Wait) String() string {
 
 // Why returns what keeps a job from running on a due date, if anything does.
 //
-// A run that is being redone heeds only the dependants that are too, and never
-// finds an upstream too far on: the rerun's plan has seen to both.
+// A run that is being redone never finds an upstream too far on, and until it
+// breaks new ground it heeds only the dependants that are being redone too: the
+// rerun's plan has seen to both.
 func (b *Board) Why(job *project.Job, date calendar.Date) (Wait, bool) {
 	l := b.line(job)
 	r := l.at(date)
@@ -75,7 +76,7 @@ func (b *Board) Why(job *project.Job, date calendar.Date) (Wait, bool) {
 			return Wait{UpstreamPast, past.job, past.reached}, true
 		}
 	}
-	if down, pending := b.lagging(job, date, redo); down != nil {
+	if down, pending := b.lagging(job, date, redo && slices.ContainsFunc(l.since(date), (*Run).Ran)); down != nil {
 		return Wait{Dependant, down.job, pending}, true
 	}
 	return Wait{}, false
