@@ -65,15 +65,6 @@ type Session interface {
 	Close() error
 }
 
-// Scanner is a Session that can read a source without storing it.
-type Scanner interface {
-	// Scan is Exec of the statement that is built around relation, which stands
-	// in a FROM clause, once, for the rows of source. The engine takes it to be
-	// large, so a join streams it past the other side. Rows that the statement
-	// did not need are read afterwards, so that no error in them is missed.
-	Scan(ctx context.Context, source Source, statement func(relation string) string) (int64, error)
-}
-
 // Source is a stream of rows in bulk.
 type Source interface {
 	Columns() schema.Columns

@@ -27,8 +27,8 @@ type feed interface {
 	// bind declares the columns. A statement may be bound several times.
 	bind(capi.BindInfo)
 
-	// start begins a reading, and says how many threads may share it.
-	start() (threads int, err error)
+	// threads says how many may share a reading.
+	threads() int
 
 	// filler is called once for each thread.
 	filler() filler
@@ -85,12 +85,7 @@ func dayendFeedBind(p unsafe.Pointer) {
 //export dayendFeedStart
 func dayendFeedStart(p unsafe.Pointer) {
 	info := capi.InitInfo{Ptr: p}
-	threads, err := unbox(capi.InitGetBindData(info)).(feed).start()
-	if err != nil {
-		capi.InitSetError(info, err.Error())
-		return
-	}
-	capi.InitSetMaxThreads(info, capi.IdxT(threads))
+	capi.InitSetMaxThreads(info, capi.IdxT(unbox(capi.InitGetBindData(info)).(feed).threads()))
 }
 
 //export dayendFeedStartThread

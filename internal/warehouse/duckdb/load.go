@@ -2,11 +2,9 @@ package duckdb
 
 import (
 	"context"
-	"errors"
 	"io"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	capi "github.com/duckdb/duckdb-go-bindings"
@@ -15,20 +13,9 @@ import (
 	"dayend/internal/warehouse"
 )
 
-// claimedRows is the size that the planner is told a source has: more than any
-// table that could be the hashed side of a join.
-const claimedRows = 1 << 36
-
 var chunkRows = int(capi.VectorSize())
 
 func (s *session) Load(ctx context.Context, table schema.Table, source warehouse.Source) (int64, error) {
-	return s.Scan(ctx, source, func(relation string) string {
-		return "INSERT INTO " + warehouse.QuoteTable(table) +
-			" (" + warehouse.QuoteAll("", source.Columns().Names()) + ") FROM " + relation
-	})
-}
-
-func (s *session) Scan(ctx context.Context, source warehouse.Source, statement func(string) string) (int64, error) {
 	f := &sourceFeed{source: source, columns: source.Columns()}
 	relation, withdraw := offer(f)
 	defer withdraw()
@@ -36,36 +23,20 @@ func (s *session) Scan(ctx context.Context, source warehouse.Source, statement f
 	err := s.call(ctx, func() (err error) {
 		s.scanning = true
 		defer func() { s.scanning = false }()
-		n, err = s.run(statement(relation), nil)
+		n, err = s.run("INSERT INTO "+warehouse.QuoteTable(table)+" ("+warehouse.QuoteAll("", f.columns.Names())+") FROM "+relation, nil)
 		return err
 	})
 	if sourceErr := f.close(); sourceErr != nil {
 		return 0, sourceErr // the engine has kept only its text
 	}
-	if err != nil {
-		return 0, err
-	}
-	for !f.ended.Load() {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
-		batch, err := f.next()
-		if err != nil {
-			return 0, err
-		}
-		if batch != nil {
-			batch.Release()
-		}
-	}
-	return n, nil
+	return n, err
 }
 
 // sourceFeed lets each of the engine's threads take batches from a source, so
 // that a batch is made and stored on one core.
 type sourceFeed struct {
-	source         warehouse.Source
-	columns        schema.Columns
-	started, ended atomic.Bool
+	source  warehouse.Source
+	columns schema.Columns
 
 	mu      sync.Mutex
 	cursors []*cursor
@@ -84,15 +55,9 @@ func (f *sourceFeed) bind(info capi.BindInfo) {
 		capi.BindAddResultColumn(info, c.Name, logical)
 		capi.DestroyLogicalType(&logical)
 	}
-	capi.BindSetCardinality(info, claimedRows, false)
 }
 
-func (f *sourceFeed) start() (threads int, err error) {
-	if f.started.Swap(true) {
-		return 0, errors.New("a statement can read its source only once")
-	}
-	return runtime.GOMAXPROCS(0), nil
-}
+func (*sourceFeed) threads() int { return runtime.GOMAXPROCS(0) }
 
 func (f *sourceFeed) filler() filler {
 	c := &cursor{}
@@ -120,7 +85,6 @@ func (f *sourceFeed) filler() filler {
 func (f *sourceFeed) next() (arrow.RecordBatch, error) {
 	batch, err := warehouse.NextBatch(f.source, f.columns)
 	if err == io.EOF { //nolint:errorlint // an error that wraps EOF is a file cut short
-		f.ended.Store(true)
 		return nil, nil
 	}
 	return batch, err

@@ -27,7 +27,7 @@ func (s *session) execute(step capi.PreparedStatement, sink warehouse.Sink) (int
 
 	var result capi.Result
 	defer capi.DestroyResult(&result)
-	if capi.ExecutePreparedStreaming(step, &result) == capi.StateError { //nolint:staticcheck // nothing else streams
+	if capi.ExecutePreparedStreaming(step, &result) == capi.StateError {
 		return 0, errors.New(capi.ResultError(&result))
 	}
 	var n int64
@@ -183,7 +183,7 @@ type vectorFeed struct {
 
 func (f *vectorFeed) bind(info capi.BindInfo) { capi.BindAddResultColumn(info, "v", f.logical) }
 
-func (*vectorFeed) start() (threads int, err error) { return 1, nil }
+func (*vectorFeed) threads() int { return 1 }
 
 func (f *vectorFeed) filler() filler {
 	return func(chunk capi.DataChunk) (int, error) {

@@ -58,8 +58,11 @@ func (s *session) call(ctx context.Context, work func() error) error {
 		return nil
 	}
 	s.failed = true
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return ctx.Err()
+	case s.life.Err() != nil:
+		return warehouse.ErrClosed
 	}
 	return err
 }
@@ -193,18 +196,21 @@ func (s *session) describe(query string) (columns schema.Columns, err error) {
 		return nil, err
 	}
 	defer capi.DestroyExtracted(&steps)
-	if count != 1 { // a PIVOT, whose columns depend on the data
-		var h heading
-		_, err := s.run("FROM ("+strings.TrimRight(query, "; \t\r\n")+"\n) LIMIT 0", &h)
-		return h.columns, err
-	}
-	err = s.prepare(steps, 0, func(step capi.PreparedStatement) (err error) {
-		columns, err = s.db.columns(capi.PreparedStatementColumnCount(step), func(i capi.IdxT) (string, capi.LogicalType) {
-			return capi.PreparedStatementColumnName(step, i), capi.PreparedStatementColumnLogicalType(step, i)
+	if count == 1 {
+		err = s.prepare(steps, 0, func(step capi.PreparedStatement) (err error) {
+			columns, err = s.db.columns(capi.PreparedStatementColumnCount(step), func(i capi.IdxT) (string, capi.LogicalType) {
+				return capi.PreparedStatementColumnName(step, i), capi.PreparedStatementColumnLogicalType(step, i)
+			})
+			return err
 		})
-		return err
-	})
-	return columns, err
+		if err != nil || len(columns) > 0 && columns[0].Type != (schema.Type{}) {
+			return columns, err
+		}
+	}
+	// It is one such as PIVOT, whose columns depend on the data.
+	var h heading
+	_, err = s.run("FROM ("+strings.TrimRight(query, "; \t\r\n")+"\n) LIMIT 0", &h)
+	return h.columns, err
 }
 
 // heading is a sink that keeps only the columns.

@@ -72,7 +72,7 @@ func (db *database) columns(n capi.IdxT, column func(capi.IdxT) (string, capi.Lo
 func (db *database) typeOf(logical capi.LogicalType) (schema.Type, error) {
 	id := capi.GetTypeId(logical)
 	switch t, known := types[id]; {
-	case id == capi.TypeInvalid || id == capi.TypeAny: // it depends on a parameter
+	case id == capi.TypeInvalid || id == capi.TypeAny: // not known until the query runs
 		return schema.Type{}, nil
 	case id == capi.TypeDecimal:
 		return schema.Type{
