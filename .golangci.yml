@@ -18,6 +18,10 @@ linters:
     - unparam
     - usetesting
     - wastedassign
+  settings:
+    errcheck:
+      exclude-functions:
+        - (*bufio.Writer).WriteString # Flush reports it
   exclusions:
     presets: [std-error-handling]
 formatters:

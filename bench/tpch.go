@@ -62,7 +62,9 @@ func (b bench) tpch() error {
 			return err
 		}
 		want := strings.Split(strings.TrimSpace(c[1]), "\n")[1:]
-		if !slices.EqualFunc(got, want, func(row []string, line string) bool { return slices.EqualFunc(row, strings.Split(line, "|"), sameValue) }) {
+		if !slices.EqualFunc(got, want, func(row []string, line string) bool {
+			return slices.EqualFunc(row, strings.Split(line, "|"), sameValue)
+		}) {
 			return fmt.Errorf("TPC-H query %d gave\n%q\nand not\n%q", i+1, got, want)
 		}
 	}

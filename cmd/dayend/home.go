@@ -94,8 +94,8 @@ func (f dateFlag) Set(text string) (err error) {
 }
 
 // selectionFlags adds --date and --through, which fill s together with the command's arguments.
-func selectionFlags(cmd *cobra.Command, s *batch.Selection, usage string) {
-	cmd.Flags().Var(dateFlag{&s.From}, "date", usage)
+func selectionFlags(cmd *cobra.Command, s *batch.Selection) {
+	cmd.Flags().Var(dateFlag{&s.From}, "date", "the business date")
 	cmd.Flags().Var(dateFlag{&s.Through}, "through", "the last of several dates")
 	cmd.ValidArgsFunction = completeJobs
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {

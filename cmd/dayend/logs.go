@@ -33,7 +33,8 @@ func logsCommand() *cobra.Command {
 			attempts, err := home.Attempts(cmd.Context(), job, date)
 			if err != nil {
 				return err
-			} else if len(attempts) == 0 {
+			}
+			if len(attempts) == 0 {
 				p.Note(fmt.Sprintf("%s has made no attempt. See: dayend why %[1]s", job.Name))
 			} else if !*all {
 				attempts = attempts[len(attempts)-1:]

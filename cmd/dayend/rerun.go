@@ -25,7 +25,7 @@ Commands and sql jobs are redone only if they are named or repeatable; otherwise
   dayend rerun stg.txn --date 2026-01-02 --fixed bad.dat`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	selectionFlags(cmd, &s, "the business date")
+	selectionFlags(cmd, &s)
 	require(cmd, "date")
 	flags := cmd.Flags()
 	dryRun := flags.Bool("dry-run", false, "print the plan, and change nothing")

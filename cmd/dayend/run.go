@@ -18,7 +18,7 @@ A rerun that was cut short is always finished too.`,
   dayend run --date 2026-01-02 --through 2026-01-31
   dayend run 'dw.*' --upstream --date 20260102`,
 	}
-	selectionFlags(cmd, &s, "the business date")
+	selectionFlags(cmd, &s)
 	cmd.Flags().BoolVar(&s.Upstream, "upstream", false, "also run what the jobs depend on")
 	cmd.Flags().BoolVar(&s.Downstream, "downstream", false, "also run what depends on the jobs")
 	asJSON := jsonFlag(cmd)

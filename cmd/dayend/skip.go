@@ -18,7 +18,7 @@ Skipping a stale command or sql job accepts it as it is.`,
   dayend skip stg.rate --date 2026-01-02 --carry`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	selectionFlags(cmd, &s, "the business date")
+	selectionFlags(cmd, &s)
 	require(cmd, "date")
 	carry := cmd.Flags().Bool("carry", false, "let dependants run on the state before")
 	reason := cmd.Flags().String("reason", "", "why, for the record")

@@ -14,7 +14,7 @@ func statusCommand() *cobra.Command {
 		Long:    "Show each job's state on a date. With no --date, show the latest date, and all that has failed, waits or is stale.",
 		Example: "  dayend status\n  dayend status 'dw.*' --date 2026-01-02 --json",
 	}
-	selectionFlags(cmd, &s, "the business date")
+	selectionFlags(cmd, &s)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = inHome(batch.Glance, func(cmd *cobra.Command, _ []string, home *batch.Home, p *progress) error {
 		statuses, err := home.Status(cmd.Context(), s)

@@ -138,11 +138,13 @@ func (m model) query(u unit, before outcome) (result []row) {
 	if j.initial && !before.loaded {
 		extra = 1
 	}
-	if j.usesPrevious && before.date != 0 {
+	switch {
+	case !j.usesPrevious:
+	case before.date != 0:
 		extra += int(u.date - before.date)
-	} else if j.usesPrevious && j.every.Regular() {
+	case j.every.Regular():
 		extra += int(u.date - j.every.Latest(u.date-1))
-	} else if j.usesPrevious {
+	default:
 		extra++
 	}
 	for k, sum := range sums {

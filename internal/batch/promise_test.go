@@ -93,7 +93,9 @@ func (n *night) write(name, content string) {
 	n.must(os.WriteFile(filepath.Join(n.dir, name), []byte(content), 0o600))
 }
 
-func fileOf(u unit) string { return fmt.Sprintf("DATA/receive/%s_%s.csv", u.job.name, u.date.Compact()) }
+func fileOf(u unit) string {
+	return fmt.Sprintf("DATA/receive/%s_%s.csv", u.job.name, u.date.Compact())
+}
 
 func (n *night) send(u unit, rows []row) {
 	content := "k,v,w\n"
@@ -223,10 +225,14 @@ func (n *night) advance() {
 	n.run(n.oneIn(3))
 }
 
-func (n *night) runSome() { n.run(n.oneIn(3), pick(n.dice, n.jobs...).name, pick(n.dice, n.jobs...).name) }
+func (n *night) runSome() {
+	n.run(n.oneIn(3), pick(n.dice, n.jobs...).name, pick(n.dice, n.jobs...).name)
+}
 
 func (n *night) skip() {
-	u, ok := n.choose(func(u unit, state schedule.State) bool { return state == schedule.Waiting && u.job.every.Regular() && !n.forced[u] })
+	u, ok := n.choose(func(u unit, state schedule.State) bool {
+		return state == schedule.Waiting && u.job.every.Regular() && !n.forced[u]
+	})
 	if !ok {
 		return
 	}

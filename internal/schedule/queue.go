@@ -48,9 +48,9 @@ func (b *Board) consider(l *line) {
 
 // wake looks again at a line that has moved, and at those that waited for it.
 func (b *Board) wake(l *line) {
-	watchers := append(l.watchers, l)
+	watchers := l.watchers
 	l.watchers = nil
-	for _, w := range watchers {
+	for _, w := range append(watchers, l) {
 		w.queued = false
 		b.consider(w)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"dayend/internal/apply"
 	"dayend/internal/calendar"
@@ -50,9 +51,10 @@ func (b *Board) Plan(request Rerun) (Plan, error) {
 	}
 	slices.SortFunc(p.runs, Compare)
 	for _, r := range p.runs {
-		if r.Redo == Replay {
+		switch r.Redo {
+		case Replay:
 			p.replay(r)
-		} else if r.Redo == InPlace {
+		case InPlace:
 			p.add(r)
 		}
 	}
@@ -146,6 +148,11 @@ func (p *planner) late(job *project.Job, date calendar.Date) *Run {
 	r := l.at(date)
 	if r == nil {
 		r = l.insert(date)
+		if later := l.since(date + 1); len(later) > 0 && job.Table != nil && strings.Contains(strings.ToLower(job.Table.Select), ":prev_date") {
+			if later[0].Ran() {
+				p.change[later[0]] = true // its previous date is now this one
+			}
+		}
 	}
 	if p.passed(job, date) && !r.Ran() {
 		p.skip(r, SkipInherited)

@@ -61,7 +61,10 @@ func (p *planner) vetInputs(r, via *Run) error {
 	for _, e := range via.Job.Upstream {
 		l, up := p.line(e.Up), p.state(e, via.Date)
 		switch m := memoryOf(e.Up); {
-		case !e.Reads || e.AsOf:
+		case !e.Reads:
+		case e.Up.Table != nil && l.bound(e, via.Date) != nil && !slices.ContainsFunc(l.runs, hasEffect):
+			return fmt.Errorf("%s reads %s before its first date has been loaded", r, e.Up.Name)
+		case e.AsOf:
 		case up == nil:
 			first := r.Job.Initial != nil && p.Table(r.Job, r.Date) == r.Job.Initial && r.Job.Initial.Select != r.Job.Table.Select
 			if m != passes && !first && slices.ContainsFunc(l.runs, (*Run).Ran) {

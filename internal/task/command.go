@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -74,7 +75,7 @@ var inherited = sync.OnceValue(func() []string {
 	if self, err := os.Executable(); err == nil {
 		env = append(env, "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":"+filepath.Dir(self), ":"))
 	}
-	return env[:len(env):len(env)]
+	return slices.Clip(env)
 })
 
 func (s Site) environment(o Order, a repository.Attempt) []string {
@@ -90,7 +91,9 @@ func (s Site) environment(o Order, a repository.Attempt) []string {
 }
 
 // Inside reports whether this process was started by a job of the given home.
-func Inside(home string) bool { return os.Getenv("DAYEND_JOB") != "" && os.Getenv("DAYEND_HOME") == home }
+func Inside(home string) bool {
+	return os.Getenv("DAYEND_JOB") != "" && os.Getenv("DAYEND_HOME") == home
+}
 
 // tail returns the end of a file, or "" if it cannot be read.
 func tail(path string) string {

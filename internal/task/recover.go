@@ -31,7 +31,9 @@ func (s Site) Recover(ctx context.Context, a repository.Attempt) repository.Atte
 	}
 	defer log.Close()
 	hasEnded := func() bool { return strings.Contains(tail(log.Name()), exitMark(a)) } // what it left running may hold the lock
-	waiting := func() { s.Databases.Note(fmt.Sprintf("waiting for %s %s, which an earlier dayend started", a.Job, a.Date)) }
+	waiting := func() {
+		s.Databases.Note(fmt.Sprintf("waiting for %s %s, which an earlier dayend started", a.Job, a.Date))
+	}
 	if err := Lock(ctx, log, waiting, hasEnded); err != nil {
 		return ended(a, repository.Running, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -127,9 +128,7 @@ func (o Order) values() map[string]schema.Value {
 		"prev_date":   schema.DateValue(o.Previous),
 		"month_start": schema.DateValue(o.Date.MonthStart()),
 	}
-	for name, value := range o.Job.Params {
-		values[name] = value
-	}
+	maps.Copy(values, o.Job.Params)
 	return values
 }
 
