@@ -101,7 +101,7 @@ func (d dice) frequency(j *job) {
 	if words == "arrival" && j.kind != "load" && !follows {
 		words = "day"
 	}
-	j.every, _ = calendar.ParseEvery(strings.Fields(words)...)
+	j.every, _ = calendar.ParseEvery(nil, strings.Fields(words)...)
 }
 
 func (d dice) mode(j *job) {

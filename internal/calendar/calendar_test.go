@@ -38,8 +38,8 @@ func TestEvery(t *testing.T) {
 		"31":        func(t time.Time) bool { return t.Day() == 31 },
 		"sunday,15": func(t time.Time) bool { return t.Weekday() == time.Sunday || t.Day() == 15 },
 	} {
-		e, err := ParseEvery(strings.Split(words, ",")...)
-		if again, _ := ParseEvery(strings.Split(e.String(), ", ")...); err != nil || !e.Regular() || again != e {
+		e, err := ParseEvery(nil, strings.Split(words, ",")...)
+		if again, _ := ParseEvery(nil, strings.Split(e.String(), ", ")...); err != nil || !e.Regular() || again != e {
 			t.Fatalf("%s is read as %v, %v, and that as %v", words, e, err, again)
 		}
 		var previous Date
@@ -63,8 +63,8 @@ func TestParseEvery(t *testing.T) {
 		"mon tue wed thu fri": Weekdays, "weekdays sat sun 1": Day, "arrival": Arrival, "manual": Manual,
 		"0": {}, "32": {}, "hourly": {}, "arrival mon": {},
 	} {
-		if got, err := ParseEvery(strings.Fields(words)...); got != want || (err != nil) != (want == Every{}) {
-			t.Errorf("ParseEvery(%s) = %v, %v", words, got, err)
+		if got, err := ParseEvery(nil, strings.Fields(words)...); got != want || (err != nil) != (want == Every{}) {
+			t.Errorf("ParseEvery(nil, %s) = %v, %v", words, got, err)
 		}
 	}
 	if Arrival.Regular() || Manual.Due(On(2026, 1, 1)) {

@@ -36,6 +36,9 @@ func Parse(text string) (Date, error) {
 // Time returns the start of d in UTC.
 func (d Date) Time() time.Time { return time.Unix(int64(d-epoch)*secondsDay, 0).UTC() }
 
+// Weekday returns d's day of the week.
+func (d Date) Weekday() time.Weekday { return time.Weekday(d % 7) } // day 1 was a Monday
+
 // MonthStart returns the first day of d's month.
 func (d Date) MonthStart() Date { return d - Date(d.Time().Day()-1) }
 

@@ -110,6 +110,9 @@ func (r *reader) connections(f field, all map[string]Connection) {
 		if first := lines[c.Name]; first != 0 {
 			r.fail(entry, "%s is already stated on line %d", c.Name, first)
 		}
+		if c.Name == RepositoryConnection {
+			r.fail(entry, "%s is the name of dayend's own records; choose another", c.Name)
+		}
 		stated := fields{{"url", entry.line, entry.value}}
 		if entry.is(yaml.MappingNode) {
 			stated = r.object(entry, connectionKeys)
@@ -136,6 +139,7 @@ func (r *reader) connections(f field, all map[string]Connection) {
 			}
 			return text, nil
 		})
+		parsed(r, stated.get("quota"), &c.Quota, ParseSize)
 		all[c.Name], lines[c.Name] = c, entry.line
 	}
 	r.distinctFiles(all, lines)

@@ -18,8 +18,11 @@ import (
 func fingerprint(j *Job) string {
 	d := digest{Hash: sha256.New()}
 	d.add("kind", j.Kind.String(), j.Connection)
-	if j.Kind == Run {
+	if j.Kind.Shell() {
 		d.add("run", j.Command)
+		for _, step := range j.Steps {
+			d.add("step", step.Name, step.Command)
+		}
 		for _, name := range slices.Sorted(maps.Keys(j.Params)) {
 			d.add("param", name, j.Params[name].Text)
 		}

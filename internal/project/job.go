@@ -14,15 +14,17 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"dayend/internal/calendar"
 	"dayend/internal/schema"
 	"dayend/internal/sqltext"
 )
 
-var kindNames = [...]string{Barrier: "barrier", Load: "load", Select: "select", SQL: "sql", Run: "run"}
+var kindNames = [...]string{Barrier: "barrier", Load: "load", Select: "select", SQL: "sql", Run: "run", Scripts: "scripts"}
 
 // String returns the key that makes a job of this kind, or "barrier".
 func (k Kind) String() string { return kindNames[k] }
+
+// Shell reports whether the job runs as a process of its own.
+func (k Kind) Shell() bool { return k == Run || k == Scripts }
 
 // System returns the first part of the job's name.
 func (j *Job) System() string {
@@ -84,7 +86,9 @@ type jobReader struct {
 	reader
 	settings *Settings
 	drafts   []*draft
-	whole    bool // the file could be parsed
+	sqlFiles []string
+	engine   string // of the job that is being read
+	whole    bool   // the file could be parsed
 }
 
 func (r *jobReader) read() {
@@ -114,25 +118,22 @@ func (r *jobReader) job(f field) {
 	if f := get("description"); !f.empty() {
 		d.Description, _ = r.scalar(f, "text")
 	}
-	if f := get("every"); f.stated() {
-		var err error
-		if d.Every, err = calendar.ParseEvery(r.words(f)...); r.ok(f, err) && d.Every == (calendar.Every{}) {
-			r.fail(f, "every: expected a frequency, such as day")
-		}
-	}
-	r.date(get("start"), &d.Start)
+	r.timing(d)
+	r.feed(d)
 	r.flag(get("as_of"), &d.asOf)
 	r.flag(get("repeatable"), &d.Repeatable)
 	d.after = r.waits(get("after"))
 	d.Params = r.params(get("params"))
-	if d.Kind != Barrier && d.Kind != Run {
+	if d.Kind != Barrier && !d.Kind.Shell() {
 		d.Connection = DefaultConnection
 		if name := r.text(get("connection")); name != "" {
 			d.Connection = r.connection(get("connection"), name)
 		}
+		r.engine = r.settings.Connections[d.Connection].Engine
 	}
 	d.reads, d.writes = r.places(get("reads"), d), r.places(get("writes"), d)
 	d.Command = r.text(get("run"))
+	d.Steps = r.steps(get("scripts"))
 	d.SQL = r.sql(get("sql"))
 	if d.Kind == Load || d.Kind == Select {
 		r.drafts = append(r.drafts, r.tableJob(d)...)
@@ -197,6 +198,23 @@ func (r *jobReader) waits(f field) []wait {
 	return waits
 }
 
+func (r *jobReader) steps(f field) (steps []Step) {
+	if !f.is(yaml.MappingNode) {
+		if wanted := true; f.stated() {
+			if r.flag(f, &wanted); !wanted {
+				r.fail(f, "scripts: write true; to keep the job from running, say disabled: true")
+			}
+		}
+		return nil
+	}
+	for _, entry := range r.mapping(f) {
+		if steps = append(steps, Step{entry.key, r.text(entry)}); strings.ContainsAny(entry.key, "/ \t\n") {
+			r.fail(entry, "%q names the step's log, so it can have no / or space", entry.key)
+		}
+	}
+	return steps
+}
+
 func (r *jobReader) params(f field) map[string]schema.Value {
 	if f.empty() {
 		return nil
@@ -254,13 +272,22 @@ func (s *Settings) place(connection string, table schema.Table) place {
 	return place{connection, s.Connections[connection].qualify(table)}
 }
 
-// sql returns f's statements, from the file that it names if it names one.
+// sql returns f's statements for the job's engine, from the file that it names if it names one.
 func (r *jobReader) sql(f field) string {
+	if f.is(yaml.MappingNode) {
+		stated := r.object(f, engineKeys)
+		own := cmp.Or(stated.get(r.engine), stated.get("default"))
+		if !own.stated() {
+			r.fail(f, "%s: the job's connection is %s, and there is no SQL for that and no default", f.key, r.engine)
+		}
+		f = own
+	}
 	text := r.text(f)
 	if text == "" {
 		return ""
 	}
 	if name := strings.TrimSpace(text); strings.EqualFold(filepath.Ext(name), ".sql") && !strings.Contains(name, "\n") {
+		r.sqlFiles = append(r.sqlFiles, name)
 		data, err := os.ReadFile(fromHome(r.home, name))
 		if err != nil {
 			advice := ""

@@ -30,6 +30,8 @@ var (
 	anEmpty = shape{"type": "null"}
 	names   = oneOrMore(aText)
 
+	someSQL = either(aText, engineKeys.shape())
+
 	tableJobs = []Kind{Load, Select}
 )
 
@@ -38,19 +40,26 @@ func oneOrMore(s shape) shape      { return either(s, shape{"type": "array", "it
 func mapOf(s shape) shape          { return shape{"type": "object", "additionalProperties": s} }
 func defined(name string) shape    { return shape{"$ref": "#/definitions/" + name} }
 
-var settingsKeys = keys{
+var settingsKeys = slices.Concat(keys{
 	{name: "timezone", shape: aText, doc: "The zone of clock times, such as Asia/Shanghai. Default: the server's."},
 	{name: "slots", shape: aSlots, doc: "Jobs at once. Default: 16."},
 	{name: "repository", shape: aText, doc: "Where run state is kept. Default: sqlite:state/repository.db."},
 	{name: "undo_days", shape: aCount, doc: "How many days back a date can be undone. Default: 62."},
 	{name: "connections", shape: mapOf(either(aText, connectionKeys.shape())), doc: "Databases by name: duckdb:FILE or postgres://..."},
 	{name: "history", shape: historyKeys.shape(), doc: "The date columns that dayend adds."},
-}
+}, siteKeys, messagingKeys)
 
 var connectionKeys = keys{
 	{name: "url", shape: aText, doc: "duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE."},
 	{name: "slots", shape: aSlots, doc: "Jobs at once on this connection."},
 	{name: "memory_limit", shape: aText, doc: "DuckDB's memory, such as 8GB. Beyond it, work spills to disk."},
+	{name: "quota", shape: aText, doc: "The size that the database may grow to, such as 2TB. Near it, an event is raised."},
+}
+
+var engineKeys = keys{
+	{name: duckDB, shape: aText, doc: "The SQL for a DuckDB connection."},
+	{name: postgres, shape: aText, doc: "The SQL for a PostgreSQL connection."},
+	{name: "default", shape: aText, doc: "The SQL for any other."},
 }
 
 var historyKeys = keys{
@@ -61,21 +70,22 @@ var historyKeys = keys{
 	{name: "first_start", shape: aDate, doc: "The start of the first load's versions. Default: its date."},
 }
 
-var jobKeys = keys{
+var jobKeys = slices.Concat(keys{
 	{"load", defined("load"), "Maintain a table from a file.", nil},
-	{"select", aText, "Maintain a table from a query, or from the one in a .sql file.", nil},
-	{"sql", aText, "Run statements, or those in a .sql file.", nil},
+	{"select", someSQL, "Maintain a table from a query, or from the one in a .sql file.", nil},
+	{"sql", someSQL, "Run statements, or those in a .sql file.", nil},
 	{"run", aScalar, "Run a shell command.", nil},
+	{"scripts", either(shape{"const": true}, mapOf(aScalar)), "Run the scripts in APP/SYSTEM/JOB/bin, or these commands by name.", nil},
 
 	{"description", aScalar, "What the job is for.", nil},
 	{"after", oneOrMore(either(aText, afterKeys.shape())), "Jobs to wait for: names, patterns or {job, offset}.", nil},
-	{"every", oneOrMore(aScalar), "day, weekdays, month_end, days such as [mon, thu] or [1, 15], arrival or manual.", nil},
+	{"every", oneOrMore(aScalar), "day, weekdays, month_end, days such as [mon, thu] or [1, 15], a calendar, CALENDAR:1, CALENDAR:last, arrival or manual.", nil},
 	{"start", aDate, "The first date.", nil},
 	{"as_of", aFlag, "The job picks its own date out of what it reads, so upstreams may be ahead.", nil},
-	{"reads", names, "Tables read that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{Select, SQL, Run}},
-	{"writes", names, "Tables written that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{SQL, Run}},
-	{"repeatable", aFlag, "A rerun may redo this job without being told to.", []Kind{SQL, Run}},
-	{"params", mapOf(aScalar), "Constants, used as :name in SQL.", []Kind{Load, Select, SQL, Run}},
+	{"reads", names, "Tables read that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{Select, SQL, Run, Scripts}},
+	{"writes", names, "Tables written that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{SQL, Run, Scripts}},
+	{"repeatable", aFlag, "A rerun may redo this job without being told to.", []Kind{SQL, Run, Scripts}},
+	{"params", mapOf(aScalar), "Constants, used as :name in SQL.", []Kind{Load, Select, SQL, Run, Scripts}},
 	{"connection", aText, "The database. Default: warehouse.", []Kind{Load, Select, SQL}},
 
 	{"table", aText, "The table maintained. Default: the job's name.", tableJobs},
@@ -93,7 +103,7 @@ var jobKeys = keys{
 	{"initial", defined("initial"), "Keys that differ on the first date.", tableJobs},
 	{"part", mapOf(aScalar), "Own only the rows with these values, and stamp them.", tableJobs},
 	{"parts", mapOf(oneOrMore(aScalar)), "One job for each value.", tableJobs},
-}
+}, timingKeys)
 
 var initialKeys = jobKeys.only("load", "select", "columns", "checks", "mode", "delta", "deleted_when", "allow_empty")
 

@@ -33,6 +33,7 @@ type linker struct {
 func (l *linker) link() error {
 	l.register()
 	l.claimTables()
+	l.claimSources()
 	l.connect()
 	if l.order() {
 		l.inheritFrequencies()

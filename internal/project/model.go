@@ -19,10 +19,15 @@ type Settings struct {
 	Connections map[string]Connection
 	UndoDays    int // how many business days back a date can be undone
 	Dating      apply.Dating
+	Site
+	Messaging
 }
 
 // DefaultConnection is the connection of a job that names none. It always exists.
 const DefaultConnection = "warehouse"
+
+// RepositoryConnection is the name under which operators read the repository.
+const RepositoryConnection = "repository"
 
 // Connection is a database that jobs use.
 type Connection struct {
@@ -30,6 +35,7 @@ type Connection struct {
 	Engine      string // duckdb or postgres
 	Slots       int    // jobs at once on this connection; 0 is no limit of its own
 	MemoryLimit string // duckdb: such as 8GB; "" is the default
+	Quota       int    // bytes that the database may grow to; 0 is not known
 
 	address string // as written, with ${NAME} not yet filled in
 	home    string
@@ -45,6 +51,7 @@ const (
 	Select
 	SQL
 	Run
+	Scripts
 )
 
 // Job is one checked definition. A definition with parts gives one Job for each.
@@ -59,6 +66,9 @@ type Job struct {
 	Every   calendar.Every
 	Follows bool // Every is not regular and is inherited: it is due on the dates that an upstream has
 	Start   calendar.Date
+	Timing
+	Feed
+	Notify []Rule
 
 	Upstream, Downstream []*Edge
 
@@ -70,11 +80,15 @@ type Job struct {
 	Initial *Table // Table as it is on the first date, if that differs
 	SQL     string // SQL: the statements
 	Command string // Run
+	Steps   []Step // Scripts; none means those in its folder
 
 	// Fingerprint changes when, and only when, a change to the definition could
 	// change what the job does for a date.
 	Fingerprint string
 }
+
+// Step is one of a script job's commands.
+type Step struct{ Name, Command string }
 
 // Table is how a job maintains its table.
 type Table struct {

@@ -139,7 +139,7 @@ func (l *linker) inheritFrequencies() {
 	}
 	unclear := map[*Job]bool{}
 	for _, d := range l.drafts {
-		if !d.stated.get("every").stated() {
+		if !d.stated.get("every").stated() && !d.stated.get("cron").stated() {
 			unclear[d.Job] = slices.ContainsFunc(d.Upstream, func(e *Edge) bool { return unclear[e.Up] }) || !l.agree(d)
 		}
 		if !unclear[d.Job] {
@@ -161,10 +161,10 @@ func (l *linker) agree(d *draft) bool {
 }
 
 func (l *linker) checkFrequency(d *draft) {
-	if d.Every == calendar.Arrival && d.Kind != Load && !d.Follows {
+	if d.Every == calendar.Arrival && d.Kind != Load && len(d.Sources) == 0 && !d.Follows {
 		// With no file of its own, it takes the dates that files come for upstream.
 		d.Follows = slices.ContainsFunc(d.Upstream, func(e *Edge) bool { return e.Up.Every == calendar.Arrival })
-		if !d.Follows && d.Kind != Run {
+		if !d.Follows && !d.Kind.Shell() {
 			l.problems.add(d.pos("every"), "every: arrival needs a file, and neither %s nor an upstream waits for one", d.Definition())
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"dayend/internal/calendar"
+	"dayend/internal/marker"
 	"dayend/internal/schema"
 )
 
@@ -96,24 +98,37 @@ func (p FilePattern) For(date calendar.Date) string {
 // A * passes over hidden files, markers and files that are still being sent.
 // Where * lets a name be read with several dates, the first of them counts.
 func (p FilePattern) Matches(name string, date calendar.Date) bool {
+	// With fewer than two, the date has only one place to be.
+	return p.fits(name, date) && (strings.Count(string(p), "*") < 2 || slices.Contains(p.dates(name), date))
+}
+
+func (p FilePattern) fits(name string, date calendar.Date) bool {
 	want := p.For(date)
 	if !glob(want, name) {
 		return false
 	}
-	unfinished := slices.Contains([]string{".ok", ".filepart", ".tmp", ".part"}, strings.ToLower(filepath.Ext(name)))
-	if unfinished && filepath.Ext(name) != filepath.Ext(want) || strings.HasPrefix(name, ".") && !strings.HasPrefix(want, ".") {
-		return false
-	}
-	if strings.Count(want, "*") < 2 { // the date has only one place to be
-		return true
-	}
-	var wanted []string
+	spelledOut := filepath.Ext(name) == filepath.Ext(want) && strings.HasPrefix(name, ".") == strings.HasPrefix(want, ".")
+	return !marker.IsControl(name) && (spelledOut || !marker.Unfinished(name) && !marker.Is(name))
+}
+
+// dates returns the dates whose file a name could be: one, or a whole month's.
+func (p FilePattern) dates(name string) (dates []calendar.Date) {
+	var layouts []string
 	syntax := p.spell(func(piece string) string {
-		wanted = append(wanted, date.Time().Format(pieces[piece].layout))
+		layouts = append(layouts, pieces[piece].layout)
 		return pieces[piece].syntax
 	}, func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, `.*?`) })
 	found := regexp.MustCompile("(?s)^" + syntax + "$").FindStringSubmatch(name)
-	return found != nil && slices.Equal(found[1:], wanted)
+	if found == nil {
+		return nil
+	}
+	t, err := time.Parse(strings.Join(layouts, " "), strings.Join(found[1:], " "))
+	for date := calendar.Of(t); err == nil && p.fits(name, date); date++ {
+		if dates = append(dates, date); p.spells("DD") {
+			break
+		}
+	}
+	return dates
 }
 
 // glob reports whether name fits a pattern whose only special character is *.
@@ -163,4 +178,45 @@ func shareFiles(jobs []*Job) {
 			}
 		}
 	}
+}
+
+// A Loading is a date that a job loads a file for.
+type Loading struct {
+	Job  *Job
+	Date calendar.Date
+}
+
+type loader struct {
+	job     *Job
+	pattern FilePattern
+	outline string // with * for the dates
+}
+
+// indexLoaders files the patterns under the text that they start with.
+func indexLoaders(jobs []*Job) map[string][]loader {
+	loaders := map[string][]loader{}
+	for _, j := range jobs {
+		for _, t := range j.tables() {
+			if outline := dateHolder.ReplaceAllString(string(t.File), "*"); t.File != "" {
+				head, _, _ := strings.Cut(outline, "*")
+				loaders[head] = append(loaders[head], loader{j, t.File, outline})
+			}
+		}
+	}
+	return loaders
+}
+
+// Loader returns the first job that loads the file with this name, if any does.
+func (p *Project) Loader(name string) (first Loading, ok bool) {
+	for n := range len(name) + 1 {
+		for _, l := range p.loaders[name[:n]] {
+			if !glob(l.outline, name) || ok && first.Job.Index < l.job.Index {
+				continue
+			}
+			if dates := l.pattern.dates(name); len(dates) > 0 {
+				first, ok = Loading{l.job, dates[max(0, slices.IndexFunc(dates, l.job.Every.Due))]}, true
+			}
+		}
+	}
+	return first, ok
 }

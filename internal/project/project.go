@@ -2,12 +2,12 @@ package project
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -24,8 +24,13 @@ type Project struct {
 	Settings
 	Jobs []*Job // upstream first by the edges with no offset; ties by name
 
-	named  map[string][]*Job // by a job's name, and by its definition's
-	owners map[place][]*Job
+	// SQLFiles are the paths that definitions name. They may be outside jobs/.
+	SQLFiles []string
+
+	named   map[string][]*Job // by a job's name, and by its definition's
+	owners  map[place][]*Job
+	loaders map[string][]loader
+	sources map[string][]*Job
 }
 
 // Views returns the SQL of each view on a connection. Open asks only about a
@@ -48,7 +53,7 @@ func Open(home string, views Views) (*Project, error) {
 	for _, r := range readJobs(home, l.jobFiles("jobs"), &l.Settings) {
 		l.problems = append(l.problems, r.problems...)
 		l.partial = l.partial || !r.whole
-		l.drafts = append(l.drafts, r.drafts...)
+		l.drafts, l.SQLFiles = append(l.drafts, r.drafts...), append(l.SQLFiles, r.sqlFiles...)
 	}
 	if err := l.link(); len(l.problems) > 0 {
 		return nil, l.problems.err()
@@ -56,10 +61,23 @@ func Open(home string, views Views) (*Project, error) {
 		return nil, err
 	}
 	shareFiles(l.Jobs)
+	l.loaders = indexLoaders(l.Jobs)
 	for _, j := range l.Jobs {
 		j.Fingerprint = fingerprint(j)
 	}
 	return l.Project, nil
+}
+
+// Stamp returns a text that changes when a home's definitions do, or one of the other files.
+func Stamp(home string, others []string) string {
+	l := linker{Project: &Project{Home: home}}
+	sum := sha256.New()
+	for _, name := range slices.Concat(l.jobFiles("jobs"), []string{SettingsFile}, others) {
+		if info, err := os.Stat(fromHome(home, name)); err == nil {
+			fmt.Fprintln(sum, name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return string(sum.Sum(nil))
 }
 
 // jobFiles returns the YAML files under dir, following links and passing over
@@ -152,11 +170,7 @@ func (p *Project) match(pattern string) []*Job {
 	if !isPattern(pattern) {
 		return p.named[pattern]
 	}
-	fits := func(name string) bool {
-		ok, _ := path.Match(pattern, name) // a malformed pattern matches nothing
-		return ok
-	}
-	return slices.DeleteFunc(slices.Clone(p.Jobs), func(j *Job) bool { return !fits(j.Name) && !fits(j.Definition()) })
+	return slices.DeleteFunc(slices.Clone(p.Jobs), func(j *Job) bool { return !j.fits(pattern) })
 }
 
 // Owners returns the jobs that maintain a table, as their own or as their

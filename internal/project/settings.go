@@ -71,6 +71,8 @@ func DefaultSettings(home string) Settings {
 		Repository: fromHome(home, "state/repository.db"),
 		UndoDays:   62,
 		Dating:     apply.DefaultDating,
+		Site:       defaultSite(),
+		Messaging:  Messaging{Webhooks: map[string]Webhook{}, users: map[string]user{}, groups: map[string][]string{}},
 		Connections: map[string]Connection{DefaultConnection: {
 			Name: DefaultConnection, Engine: duckDB, Slots: duckDBSlots(), address: "duckdb:state/warehouse.duckdb", home: home,
 		}},
@@ -116,6 +118,8 @@ func readSettings(home string) (Settings, Problems, bool) {
 	})
 	r.connections(all.get("connections"), s.Connections)
 	r.dating(all.get("history"), &s.Dating)
+	r.site(all, &s.Site)
+	r.messaging(all, &s.Messaging)
 	return s, r.problems, whole
 }
 
