@@ -37,10 +37,14 @@ func (d *digest) nextFile() {
 
 func (d *digest) String() string { return fmt.Sprintf("xxh3:%x", d.hash.Sum128().Bytes()) }
 
-// Checksum returns the Totals.Checksum that reading these files would give.
+// Checksum returns the Totals.Checksum that reading these files would give. It
+// refuses a pipe, as it would leave nothing to read.
 func Checksum(paths []string) (string, error) {
 	var d digest
 	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return "", fmt.Errorf("%s can be read only once, so it cannot be compared with earlier loads; save it to a file", path)
+		}
 		f, err := os.Open(path)
 		if err != nil {
 			return "", err
