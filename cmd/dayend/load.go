@@ -44,13 +44,16 @@ Without --column, the table's columns serve; with no table either, the header na
 	asJSON := jsonFlag(cmd)
 
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
-		var errs [4]error
+		var errs [5]error
 		if load.Files = args; *into != "" {
 			load.Table.Name, errs[0] = schema.ParseTable(*into)
 		}
 		load.Table.Layout, errs[1] = layout()
 		load.Table.Columns, errs[2] = parseColumns(*columns)
 		errs[3] = rule()
+		if load.Table.MaxRejects < 0 {
+			errs[4] = fmt.Errorf("--max-rejects is 0 or more, not %d", load.Table.MaxRejects)
+		}
 		return errors.Join(errs[:]...)
 	}
 	cmd.RunE = inHome(batch.Glance, func(cmd *cobra.Command, _ []string, home *batch.Home, p *progress) (err error) {

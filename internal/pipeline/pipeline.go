@@ -182,6 +182,10 @@ func (r *run) check(ctx context.Context, rows string, count int64, key []string)
 	r.entry.Rejected = r.rejects.Count
 	r.entry.Records = count + r.rejects.Count
 	if count == 0 && r.target.Rule.Snapshot() && !r.Table.AllowEmpty && r.explain == nil {
+		if r.rejects.Count > 0 {
+			return fmt.Errorf("%s. Every record was rejected, which would empty %s; nothing was loaded. See: dayend rejects %s --date %s",
+				r.rejects.First, r.target.Table, r.Job, r.Date)
+		}
 		return fmt.Errorf("the source has no rows, which would empty %s; nothing was loaded. If that is right, set allow_empty", r.target.Table)
 	}
 	checks := r.Table.Checks
