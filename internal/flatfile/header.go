@@ -1,6 +1,7 @@
 package flatfile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -54,6 +55,16 @@ func (s *scanner) names(r record) ([]string, error) {
 		names = names[:last]
 	}
 	return names, nil
+}
+
+// isHeader reports whether a record repeats the header. Files that were joined
+// end to end may each have brought a byte order mark too.
+func (f *file) isHeader(record []byte) bool {
+	if len(f.header) == 0 || !bytes.HasSuffix(record, f.header) {
+		return false
+	}
+	_, mark := byteOrderMark(record)
+	return mark+len(f.header) == len(record)
 }
 
 // headed returns the column that a name in a header stands for, or -1.

@@ -82,7 +82,7 @@ func (p *parser) row(r record) (column, reason string) {
 	} else if r.flaw != sound || r.count != len(f.order) || p.layout.TrailingDelimiter {
 		reason = p.miscount(r)
 	}
-	if reason == "" && len(f.order) > 1 && bytes.Equal(p.data[r.from:r.to], f.header) {
+	if reason == "" && len(f.order) > 1 && f.isHeader(p.data[r.from:r.to]) {
 		reason = "the header is repeated here"
 	}
 	if reason != "" {

@@ -49,6 +49,8 @@ func TestDelimited(t *testing.T) {
 		{name: "skip ignores quotes", layout: layout(func(l *Layout) { l.Skip = 2 }), file: "\"title\n\na,b\n1,2\n3\n",
 			rows: rows{{"1", "2"}}, rejects: []string{":5: "}},
 		{name: "a repeated header", layout: layout(), file: "a,b\n1,2\na,b\n", rows: rows{{"1", "2"}}, rejects: []string{":3: the header is repeated"}},
+		{name: "joined files with byte order marks", layout: layout(), file: "\uFEFFa,b\nxa,b\n\uFEFFa,b\n",
+			rows: rows{{"xa", "b"}}, rejects: []string{":3: the header is repeated"}},
 		{name: "a wrong delimiter and no header", layout: layout(noHeader), columns: "a;b", file: "1|+|2\n", rejects: []string{`delimiter: "|+|"`}},
 		{name: "an unclosed quote", layout: layout(), file: "a,b\n1,2\n3,\"x\n4,5\n", err: "a.dat:3: the quote that opens here is not closed before the file ends"},
 		{name: "an unclosed quote in a long file", layout: layout(func(l *Layout) { l.MaxRecord = 50 }), file: "a,b\n1,2\n3,\"x\n" + strings.Repeat("4,5\n", 100),
