@@ -68,8 +68,14 @@ func (f fitting) guards(source string) []quality.Guard {
 	var guards []quality.Guard
 	for _, c := range f.given {
 		t := f.tableType(c)
-		if at := f.declared.Index(c.Name); at >= 0 && t.Holds(f.declared[at].Type) {
+		at := f.declared.Index(c.Name)
+		if at >= 0 && t.Holds(f.declared[at].Type) {
 			t = f.declared[at].Type
+		}
+		if c.Type.IsText() && t.IsNumber() && (at < 0 || f.declared[at].Type.IsText()) { // 007 may be a code
+			padded := fmt.Sprintf("trim(%s, ' +-') LIKE '0_%%' AND trim(%[1]s, ' +-') NOT LIKE '0.%%'", warehouse.Quote(c.Name))
+			guards = append(guards, quality.Forbid(source, padded, []string{c.Name},
+				fmt.Sprintf("column %s is text in the source and %s in %s, which would drop leading zeros", c.Name, t, f.target.Table)))
 		}
 		if loss := f.loss(warehouse.Quote(c.Name), c.Type, t); loss != "" {
 			guards = append(guards, quality.Forbid(source, loss, []string{c.Name},
@@ -88,7 +94,7 @@ func (f fitting) loss(value string, from, to schema.Type) string {
 		return ""
 	case to.IsText():
 		return fmt.Sprintf("length(%s) > %d", f.cast(value, schema.Text), to.Length)
-	case from.IsInteger() && to.Kind != schema.Double:
+	case from.IsInteger() && (to.IsInteger() || to.Kind == schema.Decimal):
 		return ""
 	case !from.IsText():
 	case to.IsInteger():

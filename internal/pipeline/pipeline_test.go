@@ -84,6 +84,8 @@ func TestQueryValuesAreNotCutOrRounded(t *testing.T) {
 			{"2.0", "integer", "2"},
 			{"2.5", "integer", ""},
 			{"100000", "smallint", ""},
+			{"1", "boolean", "true"},
+			{"5", "boolean", ""},
 			{"TIMESTAMP '2026-01-02 00:00:00'", "date", "2026-01-02"},
 			{"TIMESTAMP '2026-01-02 03:00:00'", "date", ""},
 			{"CAST('2026-01-02 03:00:00' AS TEXT)", "date", ""},

@@ -26,6 +26,9 @@ func (r *run) shape(ctx context.Context, given schema.Columns) (bool, error) {
 		if err := r.vetDifference(added, missing); err != nil {
 			return false, err
 		}
+		if err := r.vetTypes(); err != nil {
+			return false, err
+		}
 		wanted, r.entry.NewColumns = slices.Concat(target.Columns, added), added.Names()
 	}
 	if _, err := r.conform(ctx, target.Table, target.Columns, wanted); err != nil {
@@ -108,6 +111,22 @@ func (r *run) vetDifference(added, missing schema.Columns) error {
 	return nil
 }
 
+// vetTypes refuses to keep as text what is declared otherwise: readers would
+// sort and compare it wrongly.
+func (r *run) vetTypes() error {
+	var faults []string
+	for _, c := range r.Table.Columns {
+		if at := r.target.Columns.Index(c.Name); at >= 0 && r.target.Columns[at].Type.IsText() && !c.Type.IsText() {
+			faults = append(faults, fmt.Sprintf("%s is declared %s", c.Name, c.Type))
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s, but %s has text there; nothing was loaded. Alter the table, or drop it and load it again",
+		strings.Join(faults, ", "), r.target.Table)
+}
+
 func (r *run) keepUndoTable(ctx context.Context, of apply.Load) error {
 	table, columns := of.UndoTable()
 	_, err := r.follow(ctx, table, columns)
@@ -139,6 +158,9 @@ func (r *run) conform(ctx context.Context, table schema.Table, have, wanted sche
 			continue
 		} else if at >= 0 {
 			action = fmt.Sprintf("ALTER COLUMN %s TYPE %s", warehouse.Quote(have[at].Name), dialect.Type(c.Type))
+			if !c.Type.IsText() { // a cast to text could cut the value short
+				action += fmt.Sprintf(" USING CAST(%s AS %s)", warehouse.Quote(have[at].Name), dialect.Type(c.Type))
+			}
 		}
 		if _, err := r.exec(ctx, "ALTER TABLE "+name+" "+action); err != nil {
 			return false, err
