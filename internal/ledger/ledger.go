@@ -39,6 +39,7 @@ type Method struct {
 	Rule      apply.Rule `json:"rule,omitzero"`
 	First     bool       `json:"first,omitempty"`
 	Recursive bool       `json:"recursive,omitempty"`
+	Made      bool       `json:"made,omitempty"` // it created the table
 }
 
 // Counts says what became of a date's records.
@@ -58,7 +59,11 @@ func (c Counts) Loaded() int64 { return c.Records - c.Rejected - c.Duplicates }
 type Standing struct {
 	Version  int64         // the whole table's latest
 	Earliest calendar.Date // the part's first date
+	Latest   calendar.Date // and its last
 	Since    []Entry       // of that date and later, by date
+
+	// Lost means that the table was dropped and made again since the part's last commit.
+	Lost bool
 
 	// NewColumns were added to the table by that date or a later one, so its
 	// source may lack them.
@@ -69,23 +74,25 @@ type Standing struct {
 func Read(ctx context.Context, s warehouse.Session, table string, rule apply.Rule, date calendar.Date) (Standing, error) {
 	rows, err := warehouse.Rows(ctx, s, fmt.Sprintf(`SELECT COALESCE(max(version), 0),
 		min(business_date) FILTER (WHERE %[2]s), max(business_date) FILTER (WHERE %[2]s),
-		'[' || COALESCE(string_agg(new_columns, ',') FILTER (WHERE business_date >= %[3]s), '') || ']'
+		'[' || COALESCE(string_agg(new_columns, ',') FILTER (WHERE business_date >= %[3]s), '') || ']',
+		COALESCE(max(version) FILTER (WHERE %[2]s), 0), COALESCE(max(version) FILTER (WHERE method LIKE '%%"made":true%%'), 0)
 		FROM dayend.ledger WHERE table_name = %[1]s`, text(table), stands(table, rule), day(date)))
 	if err != nil {
 		return Standing{}, err
 	}
 	var (
-		standing Standing
-		latest   calendar.Date
-		added    [][]string
+		standing  Standing
+		added     [][]string
+		own, made int64 // the versions of the part's last commit, and of the one that made the table
 	)
-	if err := scan(rows[0], &standing.Version, &standing.Earliest, &latest, &added); err != nil {
+	if err := scan(rows[0], &standing.Version, &standing.Earliest, &standing.Latest, &added, &own, &made); err != nil {
 		return Standing{}, err
 	}
+	standing.Lost = own != 0 && own < made
 	for _, names := range added {
 		standing.NewColumns = append(standing.NewColumns, names...)
 	}
-	if latest >= date {
+	if standing.Latest >= date {
 		standing.Since, err = entries(ctx, s, stands(table, rule)+" AND business_date >= "+day(date))
 	}
 	return standing, err

@@ -216,7 +216,7 @@ func identity(target apply.Load) []string {
 func (r *run) record(ctx context.Context) error {
 	e, target := &r.entry, r.target
 	e.Version, e.Undoable = target.Version, target.Undoable()
-	e.Method = ledger.Method{Rule: target.Rule, First: target.First, Recursive: target.Recursive}
+	e.Rule, e.First, e.Recursive = target.Rule, target.First, target.Recursive
 	if undone := r.superseded(); len(undone) > 0 {
 		if err := ledger.Supersede(ctx, r.session, *e, undone[0].Date, undone[len(undone)-1].Date); err != nil {
 			return err

@@ -27,20 +27,25 @@ func (r *run) survey(ctx context.Context) (err error) {
 	target.Version = r.standing.Version + 1
 	since, earliest := r.standing.Since, r.standing.Earliest
 	later := slices.IndexFunc(since, func(e ledger.Entry) bool { return e.Date > r.Date })
+	gone := len(target.Columns) == 0 || r.standing.Lost
 
 	switch {
 	case !target.Undoable():
 		return nil
 	case target.Rule.Mode == apply.History && r.Date >= target.Rule.Dating.OpenEnd:
 		return fmt.Errorf("%s is not before the end of open versions, %s", r.Date, target.Rule.Dating.OpenEnd)
-	case len(target.Columns) == 0 && r.Way == Add && earliest != 0: // it was dropped, to start afresh
+	case gone && r.Way == Add && earliest != 0: // it was dropped, to start afresh
 		r.standing = ledger.Standing{}
 		return ledger.Supersede(ctx, r.session, ledger.Entry{Table: r.entry.Table, Version: target.Version, Method: ledger.Method{Rule: target.Rule}},
 			earliest, calendar.On(9999, 12, 31))
-	case len(target.Columns) == 0 && earliest != 0 && (earliest < r.Date || later >= 0 && r.Way != Replay):
-		return fmt.Errorf("%s is gone, but the ledger has its dates from %s on. To build it again: dayend rerun %s --date %[2]s",
-			target.Table, earliest, r.Job)
-	case len(target.Columns) == 0:
+	case gone && earliest != 0 && (earliest < r.Date || later >= 0 && r.Way != Replay):
+		what := target.Table.String()
+		if owner := target.Rule.Owner(); owner != "" {
+			what = "part " + owner + " of " + what
+		}
+		return fmt.Errorf("%s is gone, but the ledger has its dates from %s on. To build it again: dayend rerun %s --date %[2]s --through %[4]s",
+			what, earliest, r.Job, r.standing.Latest)
+	case gone:
 		return nil
 	case later < 0:
 	case r.Way == InPlace:

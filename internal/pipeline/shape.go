@@ -30,6 +30,11 @@ func (r *run) shape(ctx context.Context, given schema.Columns) (bool, error) {
 			return false, err
 		}
 		wanted, r.entry.NewColumns = slices.Concat(target.Columns, added), added.Names()
+	} else if r.entry.Made = true; target.Version > 1 { // undo records of a dropped table may have other types
+		undo, _ := target.UndoTable()
+		if _, err := r.exec(ctx, "DROP TABLE IF EXISTS "+warehouse.QuoteTable(undo)); err != nil {
+			return false, err
+		}
 	}
 	if _, err := r.conform(ctx, target.Table, target.Columns, wanted); err != nil {
 		return false, err
