@@ -65,6 +65,10 @@ type Standing struct {
 	// Lost means that the table was dropped and made again since the part's last commit.
 	Lost bool
 
+	// Shared means that the date, or a later one, was loaded into the whole table
+	// where the rule has a part, or into parts where it has none.
+	Shared bool
+
 	// NewColumns were added to the table by that date or a later one, so its
 	// source may lack them.
 	NewColumns []string
@@ -75,8 +79,9 @@ func Read(ctx context.Context, s warehouse.Session, table string, rule apply.Rul
 	rows, err := warehouse.Rows(ctx, s, fmt.Sprintf(`SELECT COALESCE(max(version), 0),
 		min(business_date) FILTER (WHERE %[2]s), max(business_date) FILTER (WHERE %[2]s),
 		'[' || COALESCE(string_agg(new_columns, ',') FILTER (WHERE business_date >= %[3]s), '') || ']',
-		COALESCE(max(version) FILTER (WHERE %[2]s), 0), COALESCE(max(version) FILTER (WHERE method LIKE '%%"made":true%%'), 0)
-		FROM dayend.ledger WHERE table_name = %[1]s`, text(table), stands(table, rule), day(date)))
+		COALESCE(max(version) FILTER (WHERE %[2]s), 0), COALESCE(max(version) FILTER (WHERE method LIKE '%%"made":true%%'), 0),
+		COALESCE(max(version) FILTER (WHERE undone_by IS NULL AND (part = '') <> %[4]t AND business_date >= %[3]s), 0)
+		FROM dayend.ledger WHERE table_name = %[1]s`, text(table), stands(table, rule), day(date), len(rule.Part) == 0))
 	if err != nil {
 		return Standing{}, err
 	}
@@ -84,11 +89,12 @@ func Read(ctx context.Context, s warehouse.Session, table string, rule apply.Rul
 		standing  Standing
 		added     [][]string
 		own, made int64 // the versions of the part's last commit, and of the one that made the table
+		shared    int64
 	)
-	if err := scan(rows[0], &standing.Version, &standing.Earliest, &standing.Latest, &added, &own, &made); err != nil {
+	if err := scan(rows[0], &standing.Version, &standing.Earliest, &standing.Latest, &added, &own, &made, &shared); err != nil {
 		return Standing{}, err
 	}
-	standing.Lost = own != 0 && own < made
+	standing.Lost, standing.Shared = own != 0 && own < made, shared != 0 && shared >= made
 	for _, names := range added {
 		standing.NewColumns = append(standing.NewColumns, names...)
 	}

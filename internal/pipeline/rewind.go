@@ -47,6 +47,9 @@ func (r *run) survey(ctx context.Context) (err error) {
 			what, earliest, r.Job, r.standing.Latest)
 	case gone:
 		return nil
+	case r.standing.Shared:
+		return fmt.Errorf("%s cannot be taken back to %s, because the job's part has changed since. "+
+			"To build it again, drop it and rerun %s from its first date", target.Table, r.Date, r.Job)
 	case later < 0:
 	case r.Way == InPlace:
 		for _, e := range since {

@@ -103,6 +103,11 @@ func (r *run) vetDifference(added, missing schema.Columns) error {
 	if dates := r.target.Rule.Dates(); len(added.Without(dates.Names()...)) < len(added) {
 		return fmt.Errorf("%s was not made for mode %s: it lacks %s", r.target.Table, r.target.Rule.Mode, strings.Join(dates.Names(), " or "))
 	}
+	for _, p := range r.target.Rule.Part {
+		if added.Has(p.Column) {
+			return fmt.Errorf("%s has no column %s, so its rows would belong to no part; nothing was loaded. Add the column and fill it in", r.target.Table, p.Column)
+		}
+	}
 	if len(missing) > 0 {
 		faults = append(faults, fmt.Sprintf("the source lacks %s, which %s has", strings.Join(missing.Names(), ", "), r.target.Table))
 	}
