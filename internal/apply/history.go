@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"dayend/internal/calendar"
-	"dayend/internal/quality"
 	"dayend/internal/schema"
 	"dayend/internal/warehouse"
 )
@@ -25,19 +24,6 @@ func (l Load) span() (start, end string) {
 
 func (l Load) isOpen() string {
 	return l.column("t.", l.Rule.Dating.EndColumn) + " = " + date(l.Rule.Dating.OpenEnd)
-}
-
-// Adopt returns guards for a history table that was filled by other means: its
-// versions must all be older than this date, and open ones must be known as such.
-func (l Load) Adopt() []quality.Guard {
-	if l.Rule.Mode != History {
-		return nil
-	}
-	start, end := l.span()
-	return []quality.Guard{quality.Forbid(l.Copied(),
-		fmt.Sprintf("%s >= %s OR %s IS NULL OR %[3]s >= %[2]s AND %[3]s <> %s", start, date(l.Date), end, date(l.Rule.Dating.OpenEnd)),
-		append(l.key(), l.Spell(l.Rule.Dates().Names()...)...),
-		fmt.Sprintf("%s already has versions that start or end on or after %s (open ones end on %s)", l.Table, l.Date, l.Rule.Dating.OpenEnd))}
 }
 
 // extendHistory applies a date that is later than all others.

@@ -92,6 +92,12 @@ func (r Rule) CanPatch(later Rule) bool {
 	return r.Patchable() && later.Patchable() && r.datedLike(later) && slices.Equal(r.Key, later.Key)
 }
 
+// Continues reports whether r knows keys and open versions as the earlier rule
+// did, and so can build on its rows unexamined.
+func (r Rule) Continues(earlier Rule) bool {
+	return r.Mode == earlier.Mode && r.Dating.OpenEnd == earlier.Dating.OpenEnd && slices.Equal(r.Key, earlier.Key)
+}
+
 func (r Rule) datedLike(other Rule) bool {
 	return r.Mode == other.Mode && r.DateColumn == other.DateColumn && r.Dating == other.Dating
 }

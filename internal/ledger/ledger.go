@@ -61,6 +61,7 @@ type Standing struct {
 	Earliest calendar.Date // the part's first date
 	Latest   calendar.Date // and its last
 	Since    []Entry       // of that date and later, by date
+	Before   Method        // of the last entry before that date, if there is one
 
 	// Lost means that the table was dropped and made again since the part's last commit.
 	Lost bool
@@ -80,7 +81,8 @@ func Read(ctx context.Context, s warehouse.Session, table string, rule apply.Rul
 		min(business_date) FILTER (WHERE %[2]s), max(business_date) FILTER (WHERE %[2]s),
 		'[' || COALESCE(string_agg(new_columns, ',') FILTER (WHERE business_date >= %[3]s), '') || ']',
 		COALESCE(max(version) FILTER (WHERE %[2]s), 0), COALESCE(max(version) FILTER (WHERE method LIKE '%%"made":true%%'), 0),
-		COALESCE(max(version) FILTER (WHERE undone_by IS NULL AND (part = '') <> %[4]t AND business_date >= %[3]s), 0)
+		COALESCE(max(version) FILTER (WHERE undone_by IS NULL AND (part = '') <> %[4]t AND business_date >= %[3]s), 0),
+		COALESCE((SELECT method FROM dayend.ledger WHERE %[2]s AND business_date < %[3]s ORDER BY business_date DESC, version DESC LIMIT 1), '{}')
 		FROM dayend.ledger WHERE table_name = %[1]s`, text(table), stands(table, rule), day(date), len(rule.Part) == 0))
 	if err != nil {
 		return Standing{}, err
@@ -91,7 +93,7 @@ func Read(ctx context.Context, s warehouse.Session, table string, rule apply.Rul
 		own, made int64 // the versions of the part's last commit, and of the one that made the table
 		shared    int64
 	)
-	if err := scan(rows[0], &standing.Version, &standing.Earliest, &standing.Latest, &added, &own, &made, &shared); err != nil {
+	if err := scan(rows[0], &standing.Version, &standing.Earliest, &standing.Latest, &added, &own, &made, &shared, &standing.Before); err != nil {
 		return Standing{}, err
 	}
 	standing.Lost, standing.Shared = own != 0 && own < made, shared != 0 && shared >= made

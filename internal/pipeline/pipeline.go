@@ -121,7 +121,7 @@ func (r *run) change(ctx context.Context) error {
 	if err := r.fill(ctx, source); err != nil {
 		return err
 	}
-	if rewound || mirrorIsNew || r.target.Copies() {
+	if rewound || mirrorIsNew || r.target.Copies() || r.target.Rule.Current != r.earlier().Current {
 		if err := r.do(ctx, r.target.Mirror()); err != nil {
 			return err
 		}

@@ -119,6 +119,14 @@ func (r *run) rewind(ctx context.Context) (bool, error) {
 	return true, r.do(ctx, r.target.Mirror()) // the source may read the current table
 }
 
+// earlier returns the rule of the last commit that this load builds on, if any.
+func (r *run) earlier() apply.Rule {
+	if since := r.standing.Since; len(since) > 0 && len(r.superseded()) == 0 {
+		return since[len(since)-1].Rule
+	}
+	return r.standing.Before.Rule
+}
+
 // adopt finds out whether this is the first of the job's dates, and whether
 // rows that were there before can be built on.
 func (r *run) adopt(ctx context.Context) error {
@@ -126,8 +134,11 @@ func (r *run) adopt(ctx context.Context) error {
 	if len(since) > 0 && since[0].First && since[0].Date == r.Date && len(r.superseded()) > 0 {
 		target.First = true
 	}
-	if target.First || earliest != 0 && earliest < r.Date || len(since) > len(r.superseded()) {
+	switch {
+	case target.First, target.Until != 0, target.Rule.Continues(r.earlier()):
 		return nil
+	case earliest != 0 && earliest < r.Date || len(since) > len(r.superseded()):
+		return r.do(ctx, apply.Guarded(target.Adopt()...))
 	}
 	rows, err := warehouse.Rows(ctx, r.session, target.Owned())
 	if target.First = len(rows) == 0; err != nil || target.First {
