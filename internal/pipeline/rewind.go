@@ -34,7 +34,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 		return nil
 	case target.Rule.Mode == apply.History && r.Date >= target.Rule.Dating.OpenEnd:
 		return fmt.Errorf("%s is not before the end of open versions, %s", r.Date, target.Rule.Dating.OpenEnd)
-	case gone && r.Way == Add && earliest != 0: // it was dropped, to start afresh
+	case gone && earliest != 0 && (r.Way == Add || r.Way == Advance && r.Date <= earliest): // it was dropped, to start afresh
 		r.standing = ledger.Standing{}
 		return ledger.Supersede(ctx, r.session, ledger.Entry{Table: r.entry.Table, Version: target.Version, Method: ledger.Method{Rule: target.Rule}},
 			earliest, calendar.On(9999, 12, 31))
@@ -47,7 +47,7 @@ func (r *run) survey(ctx context.Context) (err error) {
 			what, earliest, r.Job, r.standing.Latest)
 	case gone:
 		return nil
-	case r.standing.Shared:
+	case r.standing.Shared && (r.Way == Replay || r.Way == InPlace) && (earliest == 0 || r.Date < earliest):
 		return fmt.Errorf("%s cannot be taken back to %s, because the job's part has changed since. "+
 			"To build it again, drop it and rerun %s from its first date", target.Table, r.Date, r.Job)
 	case later < 0:
