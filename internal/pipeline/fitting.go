@@ -96,6 +96,9 @@ func (f fitting) loss(value string, from, to schema.Type) string {
 		return fmt.Sprintf("length(%s) > %d", f.cast(value, schema.Text), to.Length)
 	case from.IsInteger() && (to.IsInteger() || to.Kind == schema.Decimal):
 		return ""
+	case from.Kind == schema.Double && to.Kind == schema.Double: // 0.1 in single precision still prints as 0.1
+		narrow := f.cast(value, to)
+		return fmt.Sprintf("%s NOT IN (%s, %s)", value, f.cast(narrow, from), f.cast(f.cast(narrow, schema.Text), from))
 	case !from.IsText():
 	case to.IsInteger():
 		exact = schema.Type{Kind: schema.Decimal, Precision: schema.MaxPrecision, Scale: 18}
