@@ -121,9 +121,14 @@ func (r *run) vetDifference(added, missing schema.Columns) error {
 	return nil
 }
 
-// vetTypes refuses to keep as text what is declared otherwise: readers would
-// sort and compare it wrongly.
+// vetTypes refuses to keep the mode's dates as anything but dates, or as text
+// what is declared otherwise: they would be sorted and compared wrongly.
 func (r *run) vetTypes() error {
+	for _, name := range r.target.Rule.Dates().Names() {
+		if t := r.target.Columns[r.target.Columns.Index(name)].Type; t.Kind != schema.Date && t.Kind != schema.Timestamp {
+			return fmt.Errorf("%s has %s as %s, but mode %s needs a date there; nothing was loaded", r.target.Table, name, t, r.target.Rule.Mode)
+		}
+	}
 	var faults []string
 	for _, c := range r.Table.Columns {
 		if at := r.target.Columns.Index(c.Name); at >= 0 && r.target.Columns[at].Type.IsText() && !c.Type.IsText() {
