@@ -183,7 +183,8 @@ func (l Load) compareDate(alias, operator string) string {
 	case t.IsNumber():
 		return fmt.Sprintf("%s %s %s", column, operator, l.Date.Compact())
 	case t.IsText():
-		return fmt.Sprintf("replace(%s, '-', '') %s '%s'", column, operator, l.Date.Compact())
+		// Other spellings, such as 2026/12/31, would sort before any date of their year.
+		return fmt.Sprintf("(replace(%s, '-', '') %s '%s' AND length(replace(%[1]s, '-', '')) = 8)", column, operator, l.Date.Compact())
 	default:
 		return fmt.Sprintf("CAST(%s AS DATE) %s %s", column, operator, date(l.Date))
 	}
