@@ -4,7 +4,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -113,13 +112,22 @@ func (w *server) Session(ctx context.Context) (warehouse.Session, error) {
 	}
 	conn, err := pgconn.ConnectConfig(ctx, w.config.Copy())
 	if err != nil {
-		return nil, fmt.Errorf("PostgreSQL: %w", err)
+		return nil, connectError{err}
 	}
 	// Without this, the statement of a killed process runs on and keeps its
 	// locks. A server that is too old for the setting does without.
 	_ = conn.Exec(ctx, "SET client_connection_check_interval = '1s'").Close()
 	socket := conn.Conn()
 	return &session{conn: conn, forget: context.AfterFunc(w.life, func() { socket.Close() })}, nil
+}
+
+// connectError puts the driver's reasons on one line, as a status shows no more.
+type connectError struct{ error }
+
+func (e connectError) Unwrap() error { return e.error }
+
+func (e connectError) Error() string {
+	return "PostgreSQL: " + strings.NewReplacer(":\n\t", ": ", "\n\t", "; ").Replace(e.error.Error())
 }
 
 // Close drops the sessions that are still open.

@@ -48,6 +48,18 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 	}
 }
 
+func TestRefusalGivesItsReasonOnOneLine(t *testing.T) {
+	address, err := url.Parse(wt.Postgres.Address(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	address.Path, address.RawQuery = "/missing", "sslmode=prefer" // so that there are two attempts
+	_, err = postgres.Open(t.Context(), address.String())
+	if err == nil || strings.Contains(err.Error(), "\n") || !strings.Contains(err.Error(), `"missing" does not exist`) {
+		t.Errorf("error is %q", err)
+	}
+}
+
 func TestSettings(t *testing.T) {
 	address, err := url.Parse(wt.Postgres.Address(t))
 	if err != nil {
