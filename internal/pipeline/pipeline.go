@@ -121,7 +121,7 @@ func (r *run) change(ctx context.Context) error {
 	if err := r.fill(ctx, source); err != nil {
 		return err
 	}
-	if rewound || mirrorIsNew || r.target.Copies() {
+	if rewound || mirrorIsNew || r.target.Copies() || r.target.Rule.Current != r.earlier().Current {
 		if err := r.do(ctx, r.target.Mirror()); err != nil {
 			return err
 		}
@@ -182,6 +182,10 @@ func (r *run) check(ctx context.Context, rows string, count int64, key []string)
 	r.entry.Rejected = r.rejects.Count
 	r.entry.Records = count + r.rejects.Count
 	if count == 0 && r.target.Rule.Snapshot() && !r.Table.AllowEmpty && r.explain == nil {
+		if r.rejects.Count > 0 {
+			return fmt.Errorf("%s. Every record was rejected, which would empty %s; nothing was loaded. See: dayend rejects %s --date %s",
+				r.rejects.First, r.target.Table, r.Job, r.Date)
+		}
 		return fmt.Errorf("the source has no rows, which would empty %s; nothing was loaded. If that is right, set allow_empty", r.target.Table)
 	}
 	checks := r.Table.Checks
@@ -212,7 +216,7 @@ func identity(target apply.Load) []string {
 func (r *run) record(ctx context.Context) error {
 	e, target := &r.entry, r.target
 	e.Version, e.Undoable = target.Version, target.Undoable()
-	e.Method = ledger.Method{Rule: target.Rule, First: target.First, Recursive: target.Recursive}
+	e.Rule, e.First, e.Recursive = target.Rule, target.First, target.Recursive
 	if undone := r.superseded(); len(undone) > 0 {
 		if err := ledger.Supersede(ctx, r.session, *e, undone[0].Date, undone[len(undone)-1].Date); err != nil {
 			return err

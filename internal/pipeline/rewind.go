@@ -27,21 +27,29 @@ func (r *run) survey(ctx context.Context) (err error) {
 	target.Version = r.standing.Version + 1
 	since, earliest := r.standing.Since, r.standing.Earliest
 	later := slices.IndexFunc(since, func(e ledger.Entry) bool { return e.Date > r.Date })
+	gone := len(target.Columns) == 0 || r.standing.Lost
 
 	switch {
 	case !target.Undoable():
 		return nil
 	case target.Rule.Mode == apply.History && r.Date >= target.Rule.Dating.OpenEnd:
 		return fmt.Errorf("%s is not before the end of open versions, %s", r.Date, target.Rule.Dating.OpenEnd)
-	case len(target.Columns) == 0 && r.Way == Add && earliest != 0: // it was dropped, to start afresh
+	case gone && earliest != 0 && (r.Way == Add || r.Way == Advance && r.Date <= earliest): // it was dropped, to start afresh
 		r.standing = ledger.Standing{}
 		return ledger.Supersede(ctx, r.session, ledger.Entry{Table: r.entry.Table, Version: target.Version, Method: ledger.Method{Rule: target.Rule}},
 			earliest, calendar.On(9999, 12, 31))
-	case len(target.Columns) == 0 && earliest != 0 && (earliest < r.Date || later >= 0 && r.Way != Replay):
-		return fmt.Errorf("%s is gone, but the ledger has its dates from %s on. To build it again: dayend rerun %s --date %[2]s",
-			target.Table, earliest, r.Job)
-	case len(target.Columns) == 0:
+	case gone && earliest != 0 && (earliest < r.Date || later >= 0 && r.Way != Replay):
+		what := target.Table.String()
+		if owner := target.Rule.Owner(); owner != "" {
+			what = "part " + owner + " of " + what
+		}
+		return fmt.Errorf("%s is gone, but the ledger has its dates from %s on. To build it again: dayend rerun %s --date %[2]s --through %[4]s",
+			what, earliest, r.Job, r.standing.Latest)
+	case gone:
 		return nil
+	case r.standing.Shared && (r.Way == Replay || r.Way == InPlace) && (earliest == 0 || r.Date < earliest):
+		return fmt.Errorf("%s cannot be taken back to %s, because the job's part has changed since. "+
+			"To build it again, drop it and rerun %s from its first date", target.Table, r.Date, r.Job)
 	case later < 0:
 	case r.Way == InPlace:
 		for _, e := range since {
@@ -111,6 +119,14 @@ func (r *run) rewind(ctx context.Context) (bool, error) {
 	return true, r.do(ctx, r.target.Mirror()) // the source may read the current table
 }
 
+// earlier returns the rule of the last commit that this load builds on, if any.
+func (r *run) earlier() apply.Rule {
+	if since := r.standing.Since; len(since) > 0 && len(r.superseded()) == 0 {
+		return since[len(since)-1].Rule
+	}
+	return r.standing.Before.Rule
+}
+
 // adopt finds out whether this is the first of the job's dates, and whether
 // rows that were there before can be built on.
 func (r *run) adopt(ctx context.Context) error {
@@ -118,8 +134,11 @@ func (r *run) adopt(ctx context.Context) error {
 	if len(since) > 0 && since[0].First && since[0].Date == r.Date && len(r.superseded()) > 0 {
 		target.First = true
 	}
-	if target.First || earliest != 0 && earliest < r.Date || len(since) > len(r.superseded()) {
+	switch {
+	case target.First, target.Until != 0, target.Rule.Continues(r.earlier()):
 		return nil
+	case earliest != 0 && earliest < r.Date || len(since) > len(r.superseded()):
+		return r.do(ctx, apply.Guarded(target.Adopt()...))
 	}
 	rows, err := warehouse.Rows(ctx, r.session, target.Owned())
 	if target.First = len(rows) == 0; err != nil || target.First {

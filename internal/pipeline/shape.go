@@ -26,7 +26,15 @@ func (r *run) shape(ctx context.Context, given schema.Columns) (bool, error) {
 		if err := r.vetDifference(added, missing); err != nil {
 			return false, err
 		}
+		if err := r.vetTypes(); err != nil {
+			return false, err
+		}
 		wanted, r.entry.NewColumns = slices.Concat(target.Columns, added), added.Names()
+	} else if r.entry.Made = true; target.Version > 1 { // undo records of a dropped table may have other types
+		undo, _ := target.UndoTable()
+		if _, err := r.exec(ctx, "DROP TABLE IF EXISTS "+warehouse.QuoteTable(undo)); err != nil {
+			return false, err
+		}
 	}
 	if _, err := r.conform(ctx, target.Table, target.Columns, wanted); err != nil {
 		return false, err
@@ -95,6 +103,11 @@ func (r *run) vetDifference(added, missing schema.Columns) error {
 	if dates := r.target.Rule.Dates(); len(added.Without(dates.Names()...)) < len(added) {
 		return fmt.Errorf("%s was not made for mode %s: it lacks %s", r.target.Table, r.target.Rule.Mode, strings.Join(dates.Names(), " or "))
 	}
+	for _, p := range r.target.Rule.Part {
+		if added.Has(p.Column) {
+			return fmt.Errorf("%s has no column %s, so its rows would belong to no part; nothing was loaded. Add the column and fill it in", r.target.Table, p.Column)
+		}
+	}
 	if len(missing) > 0 {
 		faults = append(faults, fmt.Sprintf("the source lacks %s, which %s has", strings.Join(missing.Names(), ", "), r.target.Table))
 	}
@@ -106,6 +119,27 @@ func (r *run) vetDifference(added, missing schema.Columns) error {
 		return fmt.Errorf("%s; nothing was loaded", strings.Join(faults, "; "))
 	}
 	return nil
+}
+
+// vetTypes refuses to keep the mode's dates as anything but dates, or as text
+// what is declared otherwise: they would be sorted and compared wrongly.
+func (r *run) vetTypes() error {
+	for _, name := range r.target.Rule.Dates().Names() {
+		if t := r.target.Columns[r.target.Columns.Index(name)].Type; t.Kind != schema.Date && t.Kind != schema.Timestamp {
+			return fmt.Errorf("%s has %s as %s, but mode %s needs a date there; nothing was loaded", r.target.Table, name, t, r.target.Rule.Mode)
+		}
+	}
+	var faults []string
+	for _, c := range r.Table.Columns {
+		if at := r.target.Columns.Index(c.Name); at >= 0 && r.target.Columns[at].Type.IsText() && !c.Type.IsText() {
+			faults = append(faults, fmt.Sprintf("%s is declared %s", c.Name, c.Type))
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s, but %s has text there; nothing was loaded. Alter the table, or drop it and load it again",
+		strings.Join(faults, ", "), r.target.Table)
 }
 
 func (r *run) keepUndoTable(ctx context.Context, of apply.Load) error {
@@ -139,6 +173,9 @@ func (r *run) conform(ctx context.Context, table schema.Table, have, wanted sche
 			continue
 		} else if at >= 0 {
 			action = fmt.Sprintf("ALTER COLUMN %s TYPE %s", warehouse.Quote(have[at].Name), dialect.Type(c.Type))
+			if !c.Type.IsText() { // a cast to text could cut the value short
+				action += fmt.Sprintf(" USING CAST(%s AS %s)", warehouse.Quote(have[at].Name), dialect.Type(c.Type))
+			}
 		}
 		if _, err := r.exec(ctx, "ALTER TABLE "+name+" "+action); err != nil {
 			return false, err
