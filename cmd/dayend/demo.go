@@ -12,6 +12,7 @@ import (
 
 	"dayend/internal/batch"
 	"dayend/internal/demo"
+	"dayend/internal/intake"
 	"dayend/internal/task"
 )
 
@@ -41,11 +42,11 @@ func demoCommand() *cobra.Command {
 }
 
 func runDemo(cmd *cobra.Command, _ []string, home *batch.Home, p *progress) error {
-	summary, err := home.RunDue(cmd.Context(), batch.Selection{From: demo.First, Through: demo.Last})
+	reply, err := home.Do(cmd.Context(), batch.Request{Action: batch.ActRun, Who: batch.Operator(), Selection: batch.Selection{From: demo.First, Through: demo.Last}}, p)
 	if err != nil {
 		return err
 	}
-	return conclude(cmd.OutOrStdout(), summary, p, false)
+	return conclude(cmd.OutOrStdout(), reply.Summary, p, false)
 }
 
 // tour returns commands that can be pasted as they are.
@@ -56,7 +57,7 @@ func tour(dir string) string {
 	}
 	return strings.NewReplacer(
 		"DAYEND", program+" --home "+shellWord(dir), "JOBS", filepath.Join(dir, "jobs"),
-		"CORRECTIONS", shellWord(filepath.Join(dir, demo.Corrections)), "RECEIVE", shellWord(filepath.Join(dir, task.ReceiveDir)),
+		"CORRECTIONS", shellWord(filepath.Join(dir, demo.Corrections)), "RECEIVE", shellWord(filepath.Join(dir, intake.ReceiveDir)),
 		"MISKEYED", demo.Miskeyed.String(), "LAST", demo.Last.String(), "NEXT", (demo.Last + 1).String(),
 	).Replace(`
 The bank's jobs are in JOBS. Things to try:
@@ -88,5 +89,5 @@ func shellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return task.Quote(text)
 }

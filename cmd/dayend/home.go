@@ -53,6 +53,22 @@ func (do work) in(dir string, purpose batch.Purpose, cmd *cobra.Command, args []
 	return err
 }
 
+// ask has a request carried out, by serve if that is running.
+func ask(cmd *cobra.Command, req batch.Request) (batch.Reply, *progress, error) {
+	p := newProgress(cmd.ErrOrStderr())
+	defer p.stop()
+	dir, err := findHome(cmd)
+	if err != nil {
+		return batch.Reply{}, p, err
+	}
+	reply, err := batch.Ask(cmd.Context(), dir, req, p)
+	return reply, p, err
+}
+
+func reasonFlag(cmd *cobra.Command, req *batch.Request) {
+	cmd.Flags().StringVar(&req.Reason, "reason", "", "why, for the record")
+}
+
 // jobsNamed returns the job with a name, or all of its parts.
 func jobsNamed(home *batch.Home, name string) ([]*project.Job, error) {
 	jobs, err := home.Match(name)

@@ -2,15 +2,12 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
+	"math"
 
 	"github.com/spf13/cobra"
 
 	"dayend/internal/batch"
 	"dayend/internal/calendar"
-	"dayend/internal/repository"
 )
 
 func logsCommand() *cobra.Command {
@@ -40,7 +37,7 @@ func logsCommand() *cobra.Command {
 				attempts = attempts[len(attempts)-1:]
 			}
 			for _, a := range attempts {
-				if err := printLog(cmd.OutOrStdout(), home.Home, a); err != nil {
+				if err := home.PrintLogs(cmd.OutOrStdout(), a, math.MaxInt64); err != nil {
 					return err
 				}
 			}
@@ -48,17 +45,4 @@ func logsCommand() *cobra.Command {
 		return nil
 	})
 	return cmd
-}
-
-func printLog(w io.Writer, home string, a repository.Attempt) error {
-	log, err := os.Open(filepath.Join(home, a.Log))
-	if a.Log == "" || err != nil && a.Message != "" { // it ended before it had a log
-		_, err := fmt.Fprintf(w, "dayend: %s: %s\n", a.Outcome, a.Message)
-		return err
-	} else if err != nil {
-		return err
-	}
-	defer log.Close()
-	_, err = io.Copy(w, log)
-	return err
 }

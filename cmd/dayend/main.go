@@ -51,8 +51,9 @@ Exit status: 0 done; 1 something failed; 2 bad usage or definitions; 3 nothing f
 	}
 	root.PersistentFlags().String("home", "", "the home `folder` (default $DAYEND_HOME, $AUTO_HOME, or the nearest with a dayend.yaml)")
 	cobra.EnableCommandSorting = false
-	root.AddCommand(demoCommand(), initCommand(), checkCommand(), planCommand(), runCommand(), rerunCommand(), skipCommand(),
-		statusCommand(), whyCommand(), logsCommand(), rejectsCommand(), loadCommand(), sqlCommand(), versionCommand())
+	root.AddCommand(demoCommand(), initCommand(), checkCommand(), planCommand(), runCommand(), serveCommand(), rerunCommand(),
+		triggerCommand(), holdCommand(), releaseCommand(), killCommand(), skipCommand(), doneCommand(),
+		statusCommand(), whyCommand(), logsCommand(), rejectsCommand(), eventsCommand(), auditCommand(), loadCommand(), sqlCommand(), versionCommand())
 
 	// What goes wrong before a command starts its work is in the way it was called.
 	started := false

@@ -49,6 +49,28 @@ func printColumns(w io.Writer, rows [][]string, right func(column int) bool) err
 	return err
 }
 
+// listing makes a command print the runs that its request gives.
+func listing(cmd *cobra.Command, req *batch.Request) {
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		reply, p, err := ask(cmd, *req)
+		if err != nil {
+			return err
+		}
+		if req.Action == batch.ActTrigger && !reply.Serving {
+			p.Note("serve is not running, so this waits for it, or for: dayend run")
+		}
+		return showStatuses(cmd.OutOrStdout(), reply.Statuses, *asJSON)
+	}
+}
+
+func showStatuses(w io.Writer, statuses []batch.Status, asJSON bool) error {
+	if asJSON {
+		return printJSON(w, append([]batch.Status{}, statuses...))
+	}
+	return printStatuses(w, statuses)
+}
+
 func printStatuses(w io.Writer, statuses []batch.Status) error {
 	rows := make([][]string, len(statuses))
 	for i, s := range statuses {
@@ -87,7 +109,7 @@ func printSummary(w io.Writer, summary batch.Summary, took time.Duration) error 
 		switch {
 		case s.State != schedule.Waiting:
 			faults = append(faults, s)
-		case s.Blocker == nil:
+		case !s.Blocked:
 			roots = append(roots, s)
 		default:
 			others = append(others, s)

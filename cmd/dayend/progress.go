@@ -107,11 +107,16 @@ func (p *progress) Ended(a repository.Attempt) {
 	p.mu.Lock()
 	p.running = slices.DeleteFunc(p.running, func(m *meter) bool { return m.ID == a.ID })
 	p.mu.Unlock()
-	line := fmt.Sprintf("%-6s %s %s %7s  %s", a.Outcome, a.Date, runewidth.FillRight(a.Job, 28), duration(a.Ended.Sub(a.Started)), task.Report(a))
-	p.Note(strings.TrimSpace(line))
+	p.Note(attemptLine(a))
+	p.writing.Lock()
+	defer p.writing.Unlock()
 	if p.bar != nil {
 		p.bar.Increment()
 	}
+}
+
+func attemptLine(a repository.Attempt) string {
+	return strings.TrimSpace(fmt.Sprintf("%-6s %s %s %7s  %s", a.Outcome, a.Date, runewidth.FillRight(a.Job, 28), duration(a.Ended.Sub(a.Started)), task.Report(a)))
 }
 
 func duration(d time.Duration) string {

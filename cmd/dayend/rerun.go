@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 )
 
 func rerunCommand() *cobra.Command {
-	var s batch.Selection
+	req := batch.Request{Action: batch.ActRerun}
 	cmd := &cobra.Command{
 		Use:   "rerun JOB... --date D",
 		Short: "Redo a date, and all that must follow",
@@ -25,60 +24,39 @@ Commands and sql jobs are redone only if they are named or repeatable; otherwise
   dayend rerun stg.txn --date 2026-01-02 --fixed bad.dat`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	selectionFlags(cmd, &s)
+	selectionFlags(cmd, &req.Selection)
 	require(cmd, "date")
 	flags := cmd.Flags()
-	dryRun := flags.Bool("dry-run", false, "print the plan, and change nothing")
-	only := flags.Bool("only", false, "redo nothing else, where that is safe; dependants become stale")
-	yes := flags.Bool("yes", false, "restate the past under a changed definition, or run a command for a past date")
+	flags.BoolVar(&req.DryRun, "dry-run", false, "print the plan, and change nothing")
+	flags.BoolVar(&req.Only, "only", false, "redo nothing else, where that is safe; dependants become stale")
+	flags.BoolVar(&req.Yes, "yes", false, "restate the past under a changed definition, or run a command for a past date")
 	fixed := flags.String("fixed", "", "a `file` of corrected records, to load in place of the date's rejects")
-	reason := flags.String("reason", "", "why, for the record")
+	reasonFlag(cmd, &req)
 	cmd.MarkFlagsMutuallyExclusive("fixed", "through")
 	asJSON := jsonFlag(cmd)
 
-	cmd.RunE = inHome(batch.Operate, func(cmd *cobra.Command, args []string, home *batch.Home, p *progress) error {
-		ctx, out, begun := cmd.Context(), cmd.OutOrStdout(), false
-		if *fixed != "" {
-			job, err := home.Job(args[0])
-			if err != nil || len(args) > 1 {
-				return batch.Usagef("--fixed needs the name of one job")
-			}
-			records, err := os.ReadFile(*fixed)
-			if err != nil {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if req.HasFixed = *fixed != ""; req.HasFixed {
+			if req.Fixed, err = os.ReadFile(*fixed); err != nil {
 				return batch.Usagef("%w", err)
 			}
-			undo, err := home.Mend(ctx, job, s.From, records)
-			if err != nil {
-				return err
-			}
-			defer func() {
-				if !begun || ctx.Err() == nil { // loaded or refused; an interrupted rerun still needs them
-					undo()
-				}
-			}()
 		}
-		rerun, err := home.PlanRerun(ctx, s, *only)
-		switch {
+		switch reply, p, err := ask(cmd, req); {
 		case err != nil:
 			return err
-		case *dryRun && *asJSON:
-			return printJSON(out, rerun)
-		case *dryRun:
-			return printPlan(out, rerun)
-		case len(rerun.Cautions) > 0 && !*yes:
-			return batch.Usagef("%s. Nothing was changed; give --yes to go ahead, or --dry-run to see the plan", strings.Join(rerun.Cautions, "; "))
+		case req.DryRun && *asJSON:
+			reply.Plan.Cautions = append([]string{}, reply.Plan.Cautions...)
+			return printJSON(cmd.OutOrStdout(), reply.Plan)
+		case req.DryRun:
+			return printPlan(cmd.OutOrStdout(), reply.Plan)
+		default:
+			return conclude(cmd.OutOrStdout(), reply.Summary, p, *asJSON)
 		}
-		begun = true
-		summary, err := rerun.Do(ctx, *reason)
-		if err != nil {
-			return err
-		}
-		return conclude(out, summary, p, *asJSON)
-	})
+	}
 	return cmd
 }
 
-func printPlan(w io.Writer, rerun *batch.Rerun) error {
+func printPlan(w io.Writer, rerun batch.Plan) error {
 	rows := make([][]string, len(rerun.Steps))
 	for i, step := range rerun.Steps {
 		rows[i] = []string{step.Action, step.Date.String(), step.Job, step.Detail}

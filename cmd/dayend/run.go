@@ -7,7 +7,7 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	var s batch.Selection
+	req := batch.Request{Action: batch.ActRun}
 	cmd := &cobra.Command{
 		Use:   "run [JOB...] --date D",
 		Short: "Run what is due and not yet done",
@@ -18,16 +18,16 @@ A rerun that was cut short is always finished too.`,
   dayend run --date 2026-01-02 --through 2026-01-31
   dayend run 'dw.*' --upstream --date 20260102`,
 	}
-	selectionFlags(cmd, &s)
-	cmd.Flags().BoolVar(&s.Upstream, "upstream", false, "also run what the jobs depend on")
-	cmd.Flags().BoolVar(&s.Downstream, "downstream", false, "also run what depends on the jobs")
+	selectionFlags(cmd, &req.Selection)
+	cmd.Flags().BoolVar(&req.Upstream, "upstream", false, "also run what the jobs depend on")
+	cmd.Flags().BoolVar(&req.Downstream, "downstream", false, "also run what depends on the jobs")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = inHome(batch.Operate, func(cmd *cobra.Command, _ []string, home *batch.Home, p *progress) error {
-		summary, err := home.RunDue(cmd.Context(), s)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		reply, p, err := ask(cmd, req)
 		if err != nil {
 			return err
 		}
-		return conclude(cmd.OutOrStdout(), summary, p, *asJSON)
-	})
+		return conclude(cmd.OutOrStdout(), reply.Summary, p, *asJSON)
+	}
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func skipCommand() *cobra.Command {
-	var s batch.Selection
+	req := batch.Request{Action: batch.ActSkip}
 	cmd := &cobra.Command{
 		Use:   "skip JOB... --date D",
 		Short: "Settle a date without running it",
@@ -18,19 +18,10 @@ Skipping a stale command or sql job accepts it as it is.`,
   dayend skip stg.rate --date 2026-01-02 --carry`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	selectionFlags(cmd, &s)
+	selectionFlags(cmd, &req.Selection)
 	require(cmd, "date")
-	carry := cmd.Flags().Bool("carry", false, "let dependants run on the state before")
-	reason := cmd.Flags().String("reason", "", "why, for the record")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = inHome(batch.Operate, func(cmd *cobra.Command, _ []string, home *batch.Home, _ *progress) error {
-		skipped, err := home.Skip(cmd.Context(), s, *carry, *reason)
-		if err != nil {
-			return err
-		} else if *asJSON {
-			return printJSON(cmd.OutOrStdout(), skipped)
-		}
-		return printStatuses(cmd.OutOrStdout(), skipped)
-	})
+	cmd.Flags().BoolVar(&req.Carry, "carry", false, "let dependants run on the state before")
+	reasonFlag(cmd, &req)
+	listing(cmd, &req)
 	return cmd
 }

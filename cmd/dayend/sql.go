@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -12,9 +11,6 @@ import (
 
 	"dayend/internal/batch"
 	"dayend/internal/project"
-	"dayend/internal/sqltext"
-	"dayend/internal/task"
-	"dayend/internal/warehouse"
 )
 
 func sqlCommand() *cobra.Command {
@@ -27,7 +23,8 @@ It works while a batch is running, and inside a job's command.`,
   dayend sql --format csv < report.sql > report.csv`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	connection := cmd.Flags().String("connection", project.DefaultConnection, "a connection in dayend.yaml")
+	connection := cmd.Flags().String("connection", project.DefaultConnection, "a connection in dayend.yaml, or repository")
+	reason := cmd.Flags().String("reason", "", "why, for the record of a write")
 	format := cmd.Flags().String("format", "table", "table, csv or json")
 	asJSON := cmd.Flags().Bool("json", false, "the same as --format json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -46,8 +43,8 @@ It works while a batch is running, and inside a job's command.`,
 		if err != nil {
 			return err
 		}
-		c, err := connectionNamed(settings, *connection)
-		if err != nil {
+		name := strings.ToLower(*connection)
+		if _, err := connectionNamed(settings, name); err != nil && name != project.RepositoryConnection {
 			return err
 		}
 		script := strings.Join(args, "")
@@ -58,12 +55,16 @@ It works while a batch is running, and inside a job's command.`,
 			}
 			script = strings.TrimPrefix(string(text), "\ufeff")
 		}
-		databases := task.Connections{Note: newProgress(cmd.ErrOrStderr()).Note}
-		session, err := databases.Session(cmd.Context(), c)
-		if err == nil {
-			err = errors.Join(runScript(cmd.Context(), session, script, cmd.OutOrStdout(), newResult), session.Close())
-		}
-		return errors.Join(err, databases.Close())
+		out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+		sql := batch.SQL{Connection: name, Script: script, Reason: *reason}
+		return batch.RunSQL(cmd.Context(), settings, sql, newProgress(cmd.ErrOrStderr()).Note, func(db batch.Querier, statement string) error {
+			result := newResult(out)
+			_, err := db.Query(cmd.Context(), statement, result)
+			if err == nil {
+				err = result.end()
+			}
+			return errors.Join(err, out.Flush())
+		})
 	}
 	return cmd
 }
@@ -77,22 +78,4 @@ func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 		pw.CloseWithError(err)
 	}()
 	return io.ReadAll(pr)
-}
-
-func runScript(ctx context.Context, s warehouse.Session, script string, w io.Writer, newResult func(*bufio.Writer) result) error {
-	out := bufio.NewWriterSize(w, 64<<10)
-	statements := sqltext.Split(script)
-	for _, statement := range statements {
-		result := newResult(out)
-		_, err := s.Query(ctx, statement.Text, result)
-		if err == nil {
-			err = result.end()
-		} else if len(statements) > 1 {
-			err = fmt.Errorf("line %d: %w", statement.Line, err)
-		}
-		if err := errors.Join(err, out.Flush()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -4,11 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayend/internal/batch"
-	"dayend/internal/calendar"
 )
 
 func whyCommand() *cobra.Command {
-	var date calendar.Date
+	req := batch.Request{Action: batch.ActWhy}
 	cmd := &cobra.Command{
 		Use:               "why JOB",
 		Short:             "Follow what a job waits for to the root",
@@ -16,25 +15,8 @@ func whyCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeJobs,
 	}
-	cmd.Flags().Var(dateFlag{&date}, "date", "the business date (default: the job's earliest that is not done)")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = inHome(batch.Inspect, func(cmd *cobra.Command, args []string, home *batch.Home, _ *progress) error {
-		jobs, err := jobsNamed(home, args[0])
-		if err != nil {
-			return err
-		}
-		var chains []batch.Status
-		for _, job := range jobs {
-			chain, err := home.Why(cmd.Context(), job, date)
-			if err != nil {
-				return err
-			}
-			chains = append(chains, chain...)
-		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), chains)
-		}
-		return printStatuses(cmd.OutOrStdout(), chains)
-	})
+	cmd.Flags().Var(dateFlag{&req.From}, "date", "the business date (default: the job's earliest that is not done)")
+	cmd.PreRun = func(_ *cobra.Command, args []string) { req.Patterns, req.Through = args, req.From }
+	listing(cmd, &req)
 	return cmd
 }

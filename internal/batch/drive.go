@@ -3,6 +3,8 @@ package batch
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync"
 	"time"
 
 	"dayend/internal/project"
@@ -11,84 +13,236 @@ import (
 	"dayend/internal/task"
 )
 
-// flight is an attempt on its way.
-type flight struct {
-	run     *schedule.Run
-	order   task.Order
-	attempt repository.Attempt
-}
-
-// drive runs all that was asked for on a board and can run, until ctx ends.
+// driver is the loop that starts attempts, for run and serve alike.
 //
 // Each turn makes one commit, of the attempts that have ended and those that
 // can now start. So nothing starts before it is on record, with all that it
 // waited for, and the busier the batch, the more jobs share a commit.
-func (h *Home) drive(ctx context.Context, board *schedule.Board) (err error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	landed := make(chan flight, h.Slots)
-	flying := 0
-	land := func(f flight) {
-		board.Finish(f.run, stateAfter[f.attempt.Outcome])
-		h.unsaved = append(h.unsaved, f.attempt)
-		h.watcher.Ended(f.attempt)
+type driver struct {
+	life context.Context // attempts start only while it lasts, and stop with it
+	end  context.CancelCauseFunc
+
+	flights  map[string]*flight // by job
+	grounded []*flight          // begun, but not yet on record
+	landed   chan *flight
+	wake     chan struct{}
+	idle     chan struct{} // closed and replaced by a turn that leaves nothing in flight
+	alarms   alarms
+
+	unsaved repository.Change
+	commits int
+	jammed  error // why the last commit failed
+	fault   error // the same, where that ends the batch
+	hasPost bool  // messages have been stored
+	post    chan struct{}
+
+	following []*following // the requests that wait for runs
+	paused    map[string]bool
+	trial     unit
+
+	tallies    map[repository.Outcome]int
+	background sync.WaitGroup
+	stopped    chan struct{}
+}
+
+// flight is an attempt on its way.
+type flight struct {
+	order   task.Order         // zero if an earlier dayend started it
+	attempt repository.Attempt // as it began
+	outcome repository.Attempt // as it ended
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	byHand  bool // an operator has killed it
+}
+
+func (h *Home) startDriving(ctx context.Context) error {
+	h.driver = driver{flights: map[string]*flight{}, landed: make(chan *flight, 256), wake: make(chan struct{}, 1), idle: make(chan struct{}),
+		post: make(chan struct{}, 1), tallies: map[repository.Outcome]int{}}
+	h.life, h.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		if h.purpose == Attend {
+			h.end(task.ErrLeft)
+		}
+		h.end(nil)
+		signal(h.wake)
+	})
+	h.shareFiles()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err := h.refresh(ctx, lastDate); err != nil {
+		return err
 	}
-	for {
-		var starting []flight
-		for ctx.Err() == nil {
-			r := board.Next()
-			if r == nil {
-				break
-			}
-			switch f, ok := h.begin(ctx, board, r); {
-			case !ok:
-			case f.attempt.Outcome != repository.Running:
-				land(f)
-			default:
-				starting, h.unsaved = append(starting, f), append(h.unsaved, f.attempt)
-			}
-		}
-		if err == nil {
-			if err = h.save(board.Changes(), repository.Change{Attempts: h.unsaved}); err != nil {
-				stop() // the next run finds out how those in flight ended
-				starting = nil
-			}
-		}
-		h.unsaved = h.unsaved[:0]
-		for _, f := range starting {
-			flying++
-			f.order.Progress = h.watcher.Started(f.attempt)
-			go func() {
-				f.attempt = h.Run(ctx, f.order, f.attempt)
-				landed <- f
-			}()
-		}
-		if flying == 0 {
-			return err
-		}
-		for first := true; first || len(landed) > 0; first = false {
-			land(<-landed)
-			flying--
+	h.stopped = make(chan struct{})
+	go h.drive()
+	if err := errors.Join(h.recover(ctx), h.define()); err != nil {
+		return err
+	}
+	if h.purpose == Attend {
+		return nil // it takes requests once it serves
+	}
+	return h.listen()
+}
+
+// shareFiles opens the DuckDB files ahead of need, so that scripts and operators share them from the start.
+func (h *Home) shareFiles() {
+	for _, c := range h.Connections {
+		if c.Engine == "duckdb" && !task.Absent(c) {
+			h.background.Go(func() {
+				if s, err := h.Databases.Session(h.life, c); err == nil { // a job that needs it reports the error
+					s.Close()
+				}
+			})
 		}
 	}
 }
 
-// begin returns the attempt for a run whose turn has come, which may have failed
-// already. It returns false for a run that needs none, or whose file is not there.
-func (h *Home) begin(ctx context.Context, board *schedule.Board, r *schedule.Run) (flight, bool) {
-	if r.Job.Kind == project.Barrier {
-		board.Finish(r, schedule.Done)
-		return flight{}, false
+// stopDriving leaves any command that still runs to the next dayend.
+func (h *Home) stopDriving() {
+	if h.end == nil {
+		return
 	}
-	order, _, err := h.order(ctx, board, r)
+	interrupted := h.life.Err() != nil
+	h.end(task.ErrLeft)
+	if signal(h.wake); h.stopped != nil {
+		<-h.stopped
+	}
+	h.background.Wait()
+	if h.hasPost && !interrupted {
+		h.flushPost()
+	}
+}
+
+func (h *Home) drive() {
+	defer close(h.stopped)
+	timer := time.NewTimer(0)
+	for {
+		var first *flight
+		select {
+		case first = <-h.landed:
+		case <-h.wake:
+		case <-timer.C:
+		}
+		h.mu.Lock()
+		for first != nil {
+			if h.land(first); len(h.landed) == 0 {
+				break
+			}
+			first = <-h.landed
+		}
+		h.turn()
+		over, rest := h.life.Err() != nil && len(h.flights) == 0, h.alarms.rest()
+		if h.jammed != nil {
+			rest = min(rest, time.Second)
+		}
+		if h.mu.Unlock(); over {
+			return
+		}
+		timer.Reset(rest)
+	}
+}
+
+// turn starts all that can start.
+func (h *Home) turn() {
+	h.ring()
+	for h.life.Err() == nil && h.jammed == nil {
+		r := h.board.Next()
+		if r == nil {
+			break
+		}
+		h.begin(r)
+	}
+	if err := h.commit(); err != nil {
+		h.jam(err)
+	} else if h.jammed != nil {
+		h.watcher.Note("the repository can be written again")
+		h.jammed = nil
+		signal(h.wake)
+	}
+	for ; len(h.grounded) > 0 && (h.jammed == nil || h.life.Err() != nil); h.grounded = h.grounded[1:] {
+		if f := h.grounded[0]; h.jammed != nil {
+			delete(h.flights, f.attempt.Job)
+		} else {
+			f.order.Progress = h.watcher.Started(f.attempt)
+			go h.fly(h.Site, f)
+		}
+	}
+	if len(h.flights) == 0 {
+		close(h.idle)
+		h.idle = make(chan struct{})
+	}
+}
+
+// jam ends a run, whose successor finds out how those in flight ended. Serve
+// starts nothing until it can write again, but lets what is running go on.
+func (h *Home) jam(err error) {
+	if h.purpose != Attend {
+		h.fault = err
+		h.end(nil)
+	} else if h.jammed == nil {
+		h.watcher.Note(fmt.Sprintf("%v; no job starts until it can be written", err))
+	}
+	h.jammed = err
+}
+
+// begin makes the attempt for a run whose turn has come, if it needs one and its file is there.
+func (h *Home) begin(r *schedule.Run) {
+	if r.Job.Kind == project.Barrier {
+		h.board.Finish(r, schedule.Done, r.Job.Fingerprint)
+		h.succeeded(r, repository.Attempt{ID: task.NewID()})
+		return
+	}
+	order, _, err := h.order(h.life, h.board, r)
 	if errors.Is(err, errNoFile) {
-		board.Finish(r, schedule.Waiting)
-		return flight{}, false
+		r.Cued = false
+		h.board.Finish(r, schedule.Waiting, "")
+		return
 	}
 	r.Attempts++
-	f := flight{r, order, order.Begin(r.Attempts)}
-	if a := &f.attempt; err != nil {
-		a.Outcome, a.Ended, a.Message, a.Log = repository.Failed, time.Now(), err.Error(), ""
+	h.sessions[r.Job.Name]++
+	f := h.newFlight(h.Begin(order, r.Attempts, h.sessions[r.Job.Name]))
+	if a := &f.outcome; err != nil {
+		*a = f.attempt
+		a.Outcome, a.Ended, a.Message, a.Log, a.Origin, a.Files = repository.Failed, time.Now(), err.Error(), "", "", nil
+		h.land(f)
+		return
 	}
-	return f, true
+	f.order = order
+	h.grounded, h.unsaved.Attempts = append(h.grounded, f), append(h.unsaved.Attempts, f.attempt)
+}
+
+func (h *Home) newFlight(a repository.Attempt) *flight {
+	f := &flight{attempt: a}
+	f.ctx, f.cancel = context.WithCancelCause(h.life)
+	h.flights[a.Job] = f
+	return f
+}
+
+// fly makes an attempt, or sees an earlier dayend's to its end.
+func (h *Home) fly(site task.Site, f *flight) {
+	ctx, a := f.ctx, f.attempt
+	if job, ok := site.Lookup(a.Job); ok && job.TimeLimit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadlineCause(ctx, a.Started.Add(job.TimeLimit), task.Killed(fmt.Sprint("killed at its time limit, ", job.TimeLimit)))
+		defer cancel()
+	}
+	if f.order.Job != nil {
+		a = site.Run(ctx, f.order, a)
+	} else {
+		a = site.Recover(ctx, a)
+	}
+	for a.Outcome == repository.Running && h.purpose == Attend && sleep(h.life, 2*time.Second) {
+		a = site.Recover(h.life, a)
+	}
+	f.outcome = a
+	h.landed <- f
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }

@@ -1,12 +1,12 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"dayend/internal/calendar"
 	"dayend/internal/pipeline"
@@ -19,8 +19,8 @@ import (
 
 // Explain writes what a job would run on a date, or on its next. It changes no table.
 func (h *Home) Explain(ctx context.Context, job *project.Job, date calendar.Date, w io.Writer) error {
-	today := calendar.Of(time.Now().In(h.Timezone))
-	board, err := h.board(ctx, min(date, today))
+	today := h.today()
+	board, err := h.load(ctx, cmp.Or(date, today))
 	if err != nil {
 		return err
 	}

@@ -7,31 +7,41 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"dayend/internal/calendar"
+	"dayend/internal/intake"
 	"dayend/internal/project"
 	"dayend/internal/repository"
 	"dayend/internal/schedule"
 	"dayend/internal/task"
 )
 
-// Home is an open home.
+// Home is an open home. Under serve its definitions change, so anything that
+// runs beside the batch must take them from Current.
 type Home struct {
 	task.Site
 	watcher Watcher
-	jobs    map[string]*project.Job
+	purpose Purpose
+
+	// mu guards Site and all below. editing is taken before it, by whatever
+	// replaces the board and may have to let go of mu meanwhile.
+	mu, editing sync.Mutex
 
 	repository *repository.Repository // opened when it is first needed
-	unsaved    []repository.Attempt   // for drive's next commit
-	lock       *os.File
+	board      *schedule.Board        // the same
+	holds      map[string]string      // why, by job
+	sessions   map[string]int         // by job
+	listing    *intake.Listing
+	redact     func(string) string
 
-	stopServing context.CancelFunc
-	serving     sync.WaitGroup
+	driver
+	unattended
+
+	locks []*os.File
 }
 
 // Watcher follows a home's work. Only Note and the function that Started
@@ -51,6 +61,7 @@ const (
 	Glance  Purpose = iota // to read the repository; no warehouse is asked about views
 	Inspect                // to read anything, or to work on a table outside the schedule
 	Operate                // to change the state of runs, which one process does at a time
+	Attend                 // to Serve
 )
 
 // UsageError is a request that cannot be meant as it stands.
@@ -59,18 +70,22 @@ type UsageError struct{ error }
 // Usagef returns a UsageError.
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
-// Open reads the home in dir. To operate, it waits for any other operator, and
-// settles the attempts that one left behind.
+// ErrTaken means that another process operates the home.
+var ErrTaken = errors.New("another dayend is at work in this home")
+
+// Open reads the home in dir. To operate it, Open settles the attempts that an
+// earlier dayend left behind; attempts then stop when ctx ends. It returns
+// ErrTaken to Operate, and waits its turn to Attend.
 func Open(ctx context.Context, dir string, purpose Purpose, w Watcher) (_ *Home, err error) {
-	h := &Home{watcher: w, jobs: map[string]*project.Job{}, stopServing: func() {}}
-	h.Databases = &task.Connections{Serve: purpose == Operate, Note: w.Note}
+	h := &Home{watcher: w, purpose: purpose}
+	h.Databases = &task.Connections{Serve: purpose >= Operate, Hold: purpose == Attend, Note: w.Note}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, h.Close())
 		}
 	}()
-	if purpose == Operate {
-		if err := h.takeLock(ctx, dir); err != nil {
+	if purpose >= Operate {
+		if err := h.takeLocks(ctx, dir); err != nil {
 			return nil, err
 		}
 	}
@@ -78,56 +93,88 @@ func Open(ctx context.Context, dir string, purpose Purpose, w Watcher) (_ *Home,
 	if purpose != Glance {
 		views = h.Databases.Views(ctx)
 	}
+	if purpose == Attend {
+		h.stamp = project.Stamp(dir, nil)
+	}
 	if h.Project, err = project.Open(dir, views); err != nil {
 		return nil, err
 	}
-	for _, job := range h.Jobs {
-		h.jobs[job.Name] = job
-	}
-	if purpose == Operate {
-		h.serve(ctx)
-		return h, h.recover(ctx)
+	if h.redact = h.Redactor(); purpose >= Operate {
+		return h, h.startDriving(ctx)
 	}
 	return h, nil
 }
 
 // Close ends the home's work, once other processes have finished with its DuckDB files.
 func (h *Home) Close() error {
-	h.stopServing()
-	h.serving.Wait()
+	h.stopDriving()
 	err := h.Databases.Close()
 	if h.repository != nil {
 		err = errors.Join(err, h.repository.Close())
 	}
-	if h.lock != nil {
-		err = errors.Join(err, h.lock.Close())
+	for _, lock := range h.locks {
+		// A child between fork and exec shares the descriptor, so closing may not unlock.
+		err = errors.Join(err, syscall.Flock(int(lock.Fd()), syscall.LOCK_UN), lock.Close())
 	}
 	return err
 }
 
-func (h *Home) takeLock(ctx context.Context, dir string) (err error) {
-	if task.Inside(dir) {
-		return Usagef("a job cannot run or skip jobs of its own home, because it would wait for itself; use after")
-	}
+// Current returns the definitions in force.
+func (h *Home) Current() task.Site {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.Site
+}
+
+func (h *Home) takeLocks(ctx context.Context, dir string) error {
 	if err := os.MkdirAll(filepath.Join(dir, "state"), 0o700); err != nil {
 		return err
 	}
-	if h.lock, err = os.OpenFile(filepath.Join(dir, "state", "batch.lock"), os.O_CREATE|os.O_RDWR, 0o600); err != nil {
+	if h.purpose == Operate {
+		return h.lock(dir, "batch.lock")
+	}
+	// A process that was forked and has not yet run its program holds a dead serve's lock for a moment.
+	err := h.lock(dir, "serve.lock")
+	for tries := 0; errors.Is(err, ErrTaken) && tries < 10; tries++ {
+		time.Sleep(20 * time.Millisecond)
+		err = h.lock(dir, "serve.lock")
+	}
+	if errors.Is(err, ErrTaken) {
+		return errors.New("another dayend serve is already running in " + dir)
+	} else if err != nil {
 		return err
 	}
-	return task.Lock(ctx, h.lock, func() { h.watcher.Note("waiting for another dayend to finish in this home") }, nil)
+	return inTurn(ctx, h.watcher, func() error { return h.lock(dir, "batch.lock") })
 }
 
-// serve opens the DuckDB files ahead of need, so that scripts and operators share them from the start.
-func (h *Home) serve(ctx context.Context) {
-	ctx, h.stopServing = context.WithCancel(ctx)
-	for _, c := range h.Connections {
-		if c.Engine == "duckdb" && !task.Absent(c) {
-			h.serving.Go(func() {
-				if s, err := h.Databases.Session(ctx, c); err == nil { // a job that needs it reports the error
-					s.Close()
-				}
-			})
+func (h *Home) lock(dir, name string) error {
+	f, err := os.OpenFile(filepath.Join(dir, "state", name), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		h.locks = append(h.locks, f)
+		return nil
+	}
+	if f.Close(); errors.Is(err, syscall.EWOULDBLOCK) {
+		return ErrTaken
+	}
+	return err
+}
+
+// inTurn tries until the answer is not ErrTaken.
+func inTurn(ctx context.Context, w Watcher, try func() error) error {
+	for tries := 0; ; tries++ {
+		if err := try(); !errors.Is(err, ErrTaken) {
+			return err
+		}
+		if tries == 25 {
+			w.Note("waiting for another dayend to finish in this home")
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }
@@ -139,97 +186,15 @@ func (h *Home) store(ctx context.Context) (_ *repository.Repository, err error) 
 	return h.repository, err
 }
 
-// board returns the state of the runs from a date on, with all that they and
-// any unfinished rerun depend on. The zero date gives every run.
-func (h *Home) board(ctx context.Context, from calendar.Date) (*schedule.Board, error) {
-	store, err := h.store(ctx)
-	if err != nil {
-		return nil, err
-	}
-	unfinished, err := store.Unfinished(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range unfinished {
-		if r.Redo != "" {
-			from = min(from, r.Date)
-		}
-	}
-	reach := 0
-	for _, job := range h.Jobs {
-		for _, e := range job.Upstream {
-			reach = min(reach, e.Offset)
-		}
-	}
-	runs, err := store.Runs(ctx, max(0, from+calendar.Date(reach)))
-	if err != nil {
-		return nil, err
-	}
-	record := schedule.Record{Runs: make([]schedule.Run, 0, len(runs))}
-	for _, r := range runs {
-		if job := h.jobs[r.Job]; job != nil {
-			record.Runs = append(record.Runs, schedule.Run{Job: job, Date: r.Date, State: schedule.State(r.State), Skip: schedule.Skip(r.Skip),
-				Fingerprint: r.Fingerprint, Attempts: r.Attempts, Redo: schedule.Redo(r.Redo), Named: r.Named, Tainted: r.Tainted})
-		}
-	}
-	if record.Firsts, err = store.Firsts(ctx); err != nil {
-		return nil, err
-	}
-	return schedule.NewBoard(h.Project, record), nil
-}
+func (h *Home) now() time.Time { return time.Now().In(h.Timezone) }
 
-// save stores changed runs together with the rest of a change.
-func (h *Home) save(record schedule.Record, c repository.Change) error {
-	c.Firsts = record.Firsts
-	for _, r := range record.Runs {
-		c.Runs = append(c.Runs, repository.Run{Job: r.Job.Name, Date: r.Date, State: string(r.State), Skip: string(r.Skip),
-			Fingerprint: r.Fingerprint, Attempts: r.Attempts, Redo: string(r.Redo), Named: r.Named, Tainted: r.Tainted})
-	}
-	if err := h.repository.Save(c); err != nil {
-		return fmt.Errorf("repository: %w", err)
-	}
-	return nil
-}
+func (h *Home) today() calendar.Date { return calendar.Of(h.now()) }
 
-// action returns the audit record of what the operator is doing.
-func action(reason, format string, args ...any) repository.Change {
-	who := "uid " + strconv.Itoa(os.Getuid())
-	if u, err := user.Current(); err == nil {
-		who = u.Username
+// list returns what is in DATA/receive.
+func (h *Home) list() (*intake.Listing, error) {
+	listing, err := intake.List(h.Project, h.listing)
+	if err == nil {
+		h.listing = listing
 	}
-	return repository.Change{Actions: []repository.Action{{At: time.Now(), Who: who, What: fmt.Sprintf(format, args...), Reason: reason}}}
-}
-
-// recover settles the attempts that an earlier dayend did not see end.
-func (h *Home) recover(ctx context.Context) error {
-	store, err := h.store(ctx)
-	if err != nil {
-		return err
-	}
-	attempts, err := store.Unsettled(ctx)
-	if err != nil || len(attempts) == 0 {
-		return err
-	}
-	from := attempts[0].Date
-	for _, a := range attempts {
-		from = min(from, a.Date)
-	}
-	board, err := h.board(ctx, from)
-	if err != nil {
-		return err
-	}
-	for i, a := range attempts {
-		if a = h.Recover(ctx, a); a.Outcome == repository.Running {
-			return fmt.Errorf("%s %s was running when dayend stopped: %s", a.Job, a.Date, a.Message)
-		}
-		if attempts[i] = a; h.jobs[a.Job] != nil {
-			board.Finish(board.Run(h.jobs[a.Job], a.Date), stateAfter[a.Outcome])
-		}
-		h.watcher.Note(fmt.Sprintf("%s %s was running when dayend stopped, and turned out %s", a.Job, a.Date, a.Outcome))
-	}
-	return h.save(board.Changes(), repository.Change{Attempts: attempts})
-}
-
-var stateAfter = map[repository.Outcome]schedule.State{
-	repository.Done: schedule.Done, repository.Failed: schedule.Failed, repository.Interrupted: schedule.Waiting, repository.Running: schedule.Running,
+	return listing, err
 }

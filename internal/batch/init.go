@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"dayend/internal/intake"
 	"dayend/internal/project"
-	"dayend/internal/task"
 )
 
 const emptySettings = `# Every setting has a default. These are the usual ones to change.
@@ -21,7 +21,7 @@ const emptySettings = `# Every setting has a default. These are the usual ones t
 
 // Init makes what a home lacks of its folders and files.
 func Init(dir string) error {
-	for _, folder := range []string{"jobs", task.ReceiveDir} {
+	for _, folder := range []string{"jobs", intake.ReceiveDir} {
 		if err := os.MkdirAll(filepath.Join(dir, folder), 0o750); err != nil {
 			return err
 		}

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"strings"
 
 	"dayend/internal/apply"
 	"dayend/internal/calendar"
 	"dayend/internal/flatfile"
+	"dayend/internal/intake"
 	"dayend/internal/ledger"
 	"dayend/internal/pipeline"
 	"dayend/internal/project"
@@ -36,7 +37,7 @@ func (h *Home) LoadFiles(ctx context.Context, f FileLoad) (entry ledger.Entry, b
 	}
 	for _, table := range []schema.Table{f.Table.Name, f.Table.Rule.Current} {
 		if owners := h.Owners(f.Connection.Name, table); len(owners) > 0 {
-			return entry, false, Usagef("%s belongs to the job %s; put the file in %s and run that", table, owners[0].Name, task.ReceiveDir)
+			return entry, false, Usagef("%s belongs to the job %s; put the file in %s and run that", table, owners[0].Name, intake.ReceiveDir)
 		}
 	}
 	session, err := h.Databases.Prepared(ctx, f.Connection, pipeline.Schemas(&f.Table)...)
@@ -50,7 +51,7 @@ func (h *Home) LoadFiles(ctx context.Context, f FileLoad) (entry ledger.Entry, b
 	load := pipeline.Load{Job: f.Table.Name.String(), Attempt: task.NewID(), Date: f.Date, Table: f.Table, Files: f.Files,
 		Way: pipeline.Add, UndoDays: h.UndoDays}
 	if f.Date == 0 {
-		load.Date = calendar.Of(time.Now().In(h.Timezone))
+		load.Date = h.today()
 	}
 	if f.Replace {
 		load.Way = pipeline.Advance
@@ -58,6 +59,13 @@ func (h *Home) LoadFiles(ctx context.Context, f FileLoad) (entry ledger.Entry, b
 		return entry, false, err
 	} else if same != nil {
 		return *same, true, nil
+	}
+	store, err := h.Records(ctx)
+	if err == nil {
+		err = Audit(store, h.Settings, "", fmt.Sprintf("load %s into %s:%s, mode %s, date %s", strings.Join(f.Files, " "), f.Connection.Name, load.Job, f.Table.Rule.Mode, load.Date))
+	}
+	if err != nil {
+		return entry, false, err
 	}
 	a := repository.Attempt{ID: load.Attempt, Job: load.Job, Date: load.Date}
 	load.Progress = h.watcher.Started(a)

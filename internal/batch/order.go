@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"dayend/internal/calendar"
+	"dayend/internal/intake"
 	"dayend/internal/pipeline"
 	"dayend/internal/project"
 	"dayend/internal/repository"
@@ -21,35 +24,113 @@ var ways = map[schedule.Redo]pipeline.Way{"": pipeline.Advance, schedule.Replay:
 // order returns what a run is to do and, for a load, the attempt whose files were last accepted.
 func (h *Home) order(ctx context.Context, board *schedule.Board, r *schedule.Run) (o task.Order, accepted repository.Attempt, err error) {
 	o = task.Order{Job: r.Job, Date: r.Date, Previous: board.Previous(r.Job, r.Date), Table: board.Table(r.Job, r.Date), Way: ways[r.Redo]}
-	if o.Table == nil || o.Table.Select != "" {
+	if !r.Job.TakesFiles() {
 		return o, accepted, nil
 	}
-	var received []string
-	if r.Named || !r.Ran() { // a replay must not pick up a file that nobody has accepted
-		if received, err = h.Received(o.Table.File, r.Date); err != nil {
+	var attempts []repository.Attempt
+	if r.Attempts > 0 {
+		if attempts, err = h.attempts(ctx, r.Job, r.Date); err != nil {
 			return o, accepted, err
 		}
 	}
+	if o.Input, err = h.newInput(o, r); err != nil {
+		return o, accepted, err
+	}
+	if r.Job.Kind.Shell() {
+		return o, accepted, h.resume(&o, r, attempts)
+	}
+	return h.orderLoad(ctx, o, r, attempts)
+}
+
+// newInput returns the files that no attempt has had: accepted ones or, on an operator's word, any.
+func (h *Home) newInput(o task.Order, r *schedule.Run) (task.Input, error) {
+	if r.Ran() && !r.Named { // a replay must not pick up a file that nobody has accepted
+		return task.Input{}, nil
+	}
+	if in, err := h.Folder(intake.Queued(r.Job.Name, r.Date)); err != nil || !in.Empty() || !r.Named && !h.hasWord(r) {
+		return in, err
+	}
+	d, err := h.received(r.Job, o.Table, r.Date)
+	if err != nil || d.Empty() {
+		return task.Input{}, err
+	}
+	return task.Received(d), nil
+}
+
+// received returns what is in DATA/receive for a job's date.
+func (h *Home) received(job *project.Job, table *project.Table, date calendar.Date) (intake.Delivery, error) {
+	listing, err := h.list()
+	if err != nil {
+		return intake.Delivery{}, err
+	}
+	var pattern project.FilePattern
+	if table != nil {
+		pattern = table.File
+	}
+	return listing.Find(job, pattern, date)
+}
+
+// resume gives a command that has no new files those of its last attempt, and
+// lets it pass over the steps that have succeeded since it last started afresh.
+func (h *Home) resume(o *task.Order, r *schedule.Run, attempts []repository.Attempt) (err error) {
+	attempts = slices.DeleteFunc(attempts, func(a repository.Attempt) bool { return a.Origin == "" })
+	if len(attempts) == 0 || o.Input.Dir != "" && (!o.Input.Empty() || !o.Input.Delivery.Empty()) {
+		return nil
+	}
+	last := attempts[len(attempts)-1]
+	if o.Input, err = h.Left(last); last.Outcome != repository.Done && (r.Redo == "" || r.Failures > 0) {
+		o.Passed = last.Passed()
+	}
+	return err
+}
+
+func (h *Home) orderLoad(ctx context.Context, o task.Order, r *schedule.Run, attempts []repository.Attempt) (_ task.Order, accepted repository.Attempt, err error) {
 	if r.Ran() || len(o.Table.SharedFile) > 0 {
 		if accepted, err = h.accepted(ctx, r.Job, o.Table, r.Date); err != nil {
 			return o, accepted, err
 		}
 	}
-	if o.Input, err = task.Correct(accepted.Files, received); err == nil && o.Input.Empty() {
-		err = fmt.Errorf("%w, %s", errNoFile, filepath.Join(task.ReceiveDir, o.Table.File.For(r.Date)))
+	earlier := accepted.Files
+	attempts = slices.DeleteFunc(attempts, func(a repository.Attempt) bool { return a.Origin == "" || a.Origin == intake.ReceiveDir })
+	if n := len(attempts); n > 0 && !r.Ran() && !strings.HasPrefix(attempts[n-1].Origin, intake.QueueDir) {
+		switch left, err := h.Left(attempts[n-1]); {
+		case err != nil:
+			return o, accepted, err
+		case o.Input.Empty():
+			o.Input = left
+		case len(left.New) > 1:
+			earlier = left.Paths()
+		}
+	}
+	if o.Input.Listed {
+		earlier = nil
+	}
+	if o.Input, err = o.Input.Over(earlier); err == nil && o.Input.Empty() {
+		err = fmt.Errorf("%w, %s", errNoFile, filepath.Join(intake.ReceiveDir, o.Table.File.For(r.Date)))
 	}
 	return o, accepted, err
 }
 
-// accepted returns the last attempt that loaded a date's files, for the job or one that shares them.
+// attempts returns a run's attempts, with those that are not yet stored.
+func (h *Home) attempts(ctx context.Context, job *project.Job, date calendar.Date) ([]repository.Attempt, error) {
+	attempts, err := h.repository.Attempts(ctx, job.Name, date)
+	for _, a := range h.unsaved.Attempts {
+		if a.Job == job.Name && a.Date == date {
+			attempts = append(slices.DeleteFunc(attempts, func(stored repository.Attempt) bool { return stored.ID == a.ID }), a)
+		}
+	}
+	return attempts, err
+}
+
+// accepted returns the last attempt that was done with a date's files, by the job or one that shares them.
 func (h *Home) accepted(ctx context.Context, job *project.Job, table *project.Table, date calendar.Date) (last repository.Attempt, err error) {
 	for _, loader := range append([]*project.Job{job}, table.SharedFile...) {
-		attempts, err := h.repository.Attempts(ctx, loader.Name, date)
+		attempts, err := h.attempts(ctx, loader, date)
 		if err != nil {
 			return last, err
 		}
-		for _, a := range append(attempts, h.unsaved...) {
-			fits := a.Job == loader.Name && a.Date == date && len(a.Files) > 0 && (loader == job || table.File.Matches(filepath.Base(a.Files[0]), date))
+		for _, a := range attempts {
+			fits := len(a.Files) > 0 && (loader == job || table.File.Matches(filepath.Base(a.Files[0]), date))
 			if fits && a.Outcome == repository.Done && (a.ID > last.ID || a.Job == last.Job) {
 				last = a
 			}

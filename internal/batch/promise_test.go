@@ -124,7 +124,7 @@ func (i *interrupter) Started(repository.Attempt) func(rows, bytes int64) {
 
 // operate runs one command. If it is unlucky, it is interrupted, or crashes: the
 // repository takes no more records, whatever has been committed in the warehouse.
-func (n *night) operate(unlucky bool, command func(context.Context, *batch.Home) error) (err error) {
+func (n *night) operate(unlucky bool, req batch.Request) (reply batch.Reply, err error) {
 	ctx, cancel := context.WithCancel(n.Context())
 	defer cancel()
 	watcher := &interrupter{cancel: cancel}
@@ -138,10 +138,10 @@ func (n *night) operate(unlucky bool, command func(context.Context, *batch.Home)
 		n.Log("  crashes after", after)
 		defer n.fuse(home.Repository, after)()
 	}
-	if err = command(ctx, home); err != nil && unlucky && (strings.Contains(err.Error(), "blown") || errors.Is(err, context.Canceled)) {
-		return nil
+	if reply, err = home.Do(ctx, req, watcher); err != nil && unlucky && (strings.Contains(err.Error(), "blown") || errors.Is(err, context.Canceled)) {
+		return reply, nil
 	}
-	return err
+	return reply, err
 }
 
 func (n *night) fuse(path string, writes int) (mend func()) {
@@ -158,25 +158,25 @@ func (n *night) fuse(path string, writes int) (mend func()) {
 	}
 }
 
-func (n *night) run(unlucky bool, patterns ...string) (summary batch.Summary) {
+func (n *night) run(unlucky bool, patterns ...string) batch.Summary {
 	n.Log("run", patterns, "through", n.today)
-	n.must(n.operate(unlucky, func(ctx context.Context, home *batch.Home) (err error) {
-		summary, err = home.RunDue(ctx, batch.Selection{Patterns: patterns, From: firstDate, Through: n.today})
-		return err
-	}))
-	return summary
+	reply, err := n.operate(unlucky, batch.Request{Action: batch.ActRun, Selection: batch.Selection{Patterns: patterns, From: firstDate, Through: n.today}})
+	n.must(err)
+	return reply.Summary
+}
+
+func (u unit) selection() batch.Selection {
+	return batch.Selection{Patterns: []string{u.job.name}, From: u.date, Through: u.date}
 }
 
 // states returns the state of each run that is due, on any date so far.
 func (n *night) states() map[unit]batch.Status {
 	states := map[unit]batch.Status{}
-	n.must(n.operate(false, func(ctx context.Context, home *batch.Home) error {
-		statuses, err := home.Status(ctx, batch.Selection{From: firstDate, Through: n.today})
-		for _, s := range statuses {
-			states[n.unit(s)] = s
-		}
-		return err
-	}))
+	reply, err := n.operate(false, batch.Request{Action: batch.ActStatus, Selection: batch.Selection{From: firstDate, Through: n.today}})
+	n.must(err)
+	for _, s := range reply.Statuses {
+		states[n.unit(s)] = s
+	}
 	return states
 }
 
@@ -240,10 +240,7 @@ func (n *night) skip() {
 	if s := n.states()[u]; s.Attempts > 0 || u.job.table == "" && n.oneIn(2) {
 		return // it may be waiting to be redone
 	}
-	err := n.operate(false, func(ctx context.Context, home *batch.Home) error {
-		_, err := home.Skip(ctx, batch.Selection{Patterns: []string{u.job.name}, From: u.date, Through: u.date}, carry, "")
-		return err
-	})
+	_, err := n.operate(false, batch.Request{Action: batch.ActSkip, Selection: u.selection(), Carry: carry})
 	if n.Log("skip", u, "carry", carry, err); err == nil {
 		n.skips[u] = carry
 	} else if !strings.Contains(err.Error(), "cannot be skipped") {
@@ -257,13 +254,7 @@ var refusals = regexp.MustCompile("run or skip that first|before its first date|
 // rerun reports whether the rerun was accepted.
 func (n *night) rerun(u unit, unlucky, only bool) (summary batch.Summary, accepted bool) {
 	n.Log("rerun", u, "only", only)
-	err := n.operate(unlucky, func(ctx context.Context, home *batch.Home) error {
-		rerun, err := home.PlanRerun(ctx, batch.Selection{Patterns: []string{u.job.name}, From: u.date, Through: u.date}, only)
-		if err == nil {
-			summary, err = rerun.Do(ctx, "")
-		}
-		return err
-	})
+	reply, err := n.operate(unlucky, batch.Request{Action: batch.ActRerun, Selection: u.selection(), Only: only, Yes: true})
 	if err != nil && refusals.MatchString(err.Error()) {
 		n.Log("  refused:", err)
 		return summary, false
@@ -271,7 +262,7 @@ func (n *night) rerun(u unit, unlucky, only bool) (summary batch.Summary, accept
 	n.must(err)
 	delete(n.skips, u)
 	n.forced[u] = true
-	return summary, true
+	return reply.Summary, true
 }
 
 func (n *night) rerunAny() {

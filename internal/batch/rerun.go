@@ -1,29 +1,23 @@
 package batch
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"dayend/internal/calendar"
-	"dayend/internal/pipeline"
 	"dayend/internal/project"
 	"dayend/internal/repository"
 	"dayend/internal/schedule"
 )
 
-// Rerun is a rerun that has been planned, and found possible, but has written nothing.
-type Rerun struct {
+// Plan is what a rerun will do.
+type Plan struct {
 	Steps    []Step   `json:"steps"`
 	Cautions []string `json:"cautions"` // why it must be confirmed, if it must
-
-	home      *Home
-	selection Selection
-	only      bool
-	board     *schedule.Board
-	plan      schedule.Plan
 }
 
 // Step is what a rerun does to one run.
@@ -34,38 +28,146 @@ type Step struct {
 	Detail string        `json:"detail,omitempty"`
 }
 
-// PlanRerun works out all that must be redone with the selected runs, and makes
-// sure that every file and undo record that it needs is there.
-func (h *Home) PlanRerun(ctx context.Context, s Selection, only bool) (*Rerun, error) {
-	jobs, err := h.selected(s)
-	if err != nil {
-		return nil, err
+// rerun plans all that must be redone with the selected runs, stores the plan and
+// carries it out. If that is cut short, any later run finishes it. It calls
+// release once the board is no longer its own.
+func (h *Home) rerun(ctx context.Context, req Request, w Watcher, release func()) (shown Plan, _ Summary, _ error) {
+	if req.From == 0 {
+		return shown, Summary{}, Usagef("name a business date")
 	}
-	board, err := h.board(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	if jobs, err = h.withSharers(board, jobs, s); err != nil {
-		return nil, err
-	}
-	plan, err := board.Plan(schedule.Rerun{Jobs: jobs, From: s.From, Through: s.Through, Only: only})
-	if err != nil {
-		return nil, UsageError{fmt.Errorf("%w; nothing was changed", err)}
-	}
-	rerun := &Rerun{Cautions: append([]string{}, plan.Cautions...), home: h, selection: s, only: only, board: board, plan: plan}
-	replaying := map[*project.Job]bool{}
-	for _, r := range plan.Redo {
-		detail, err := h.vet(ctx, board, r, replaying[r.Job])
+	begun := false
+	var cautions []string
+	if req.HasFixed {
+		undo, caution, err := h.mend(ctx, req)
 		if err != nil {
-			return nil, fmt.Errorf("%w; nothing was changed", err)
+			return shown, Summary{}, err
 		}
-		replaying[r.Job] = r.Redo == schedule.Replay
-		rerun.Steps = append(rerun.Steps, Step{r.Job.Name, r.Date, "redo", detail})
+		cautions = caution
+		defer func() {
+			if !begun || ctx.Err() == nil && h.life.Err() == nil && !req.NoWait { // loaded or refused; an unfinished rerun still needs them
+				undo()
+			}
+		}()
 	}
-	for _, r := range plan.Stale {
-		rerun.Steps = append(rerun.Steps, Step{Job: r.Job.Name, Date: r.Date, Action: "stale"})
+	resume := sync.OnceFunc(func() {
+		h.pause(nil)
+		h.trial = unit{}
+		release()
+	})
+	defer resume()
+	board, plan, shown, err := h.prepare(ctx, req, w)
+	switch shown.Cautions = append(shown.Cautions, cautions...); {
+	case err != nil || req.DryRun:
+		return shown, Summary{}, err
+	case len(shown.Cautions) > 0 && !req.Yes:
+		return shown, Summary{}, Usagef("%s. Nothing was changed; give --yes to go ahead, or --dry-run to see the plan", strings.Join(shown.Cautions, "; "))
 	}
-	return rerun, nil
+	if err := h.replace(board, repository.Change{Actions: h.record(req)}); err != nil {
+		return shown, Summary{}, err
+	}
+	begun = true
+	waiting := h.keptWaiting(req, plan)
+	f, end := h.follow(slices.Concat(plan.Redo, plan.Stale, waiting), w)
+	defer end()
+	if summary, dropped, err := h.tryFile(ctx, plan, w); dropped || err != nil {
+		return shown, summary, err
+	}
+	for _, u := range f.units {
+		if r := h.run(u); r != nil && !r.State.Settled() && (r.Redo != "" || !h.serving) {
+			h.board.Ask(r.Job, r.Date)
+		}
+	}
+	if resume(); req.NoWait {
+		return shown, Summary{}, nil
+	}
+	if err := h.awaitRest(ctx, f.units); err != nil {
+		return shown, Summary{}, err
+	}
+	summary, err := h.summarize(ctx, f.units)
+	return shown, summary, err
+}
+
+// pause keeps some jobs from starting, and lets go of those that were paused before.
+func (h *Home) pause(jobs map[string]bool) {
+	before := h.paused
+	h.paused = jobs
+	for name := range before {
+		if job, ok := h.Lookup(name); ok && !jobs[name] {
+			h.board.Wake(job)
+		}
+	}
+	signal(h.wake)
+}
+
+// prepare returns a plan for which every file and undo record is there. What is
+// running beside the plan's jobs would spoil it, so it waits for that, and
+// leaves them paused. It has written nothing.
+func (h *Home) prepare(ctx context.Context, req Request, w Watcher) (board *schedule.Board, plan schedule.Plan, shown Plan, err error) {
+	var vetted []unit
+	for {
+		if board, plan, err = h.plan(ctx, req); err != nil {
+			return nil, plan, shown, err
+		}
+		touched, units := map[*project.Job]bool{}, []unit{}
+		for _, r := range slices.Concat(plan.Redo, plan.Stale) {
+			touched[r.Job], units = true, append(units, unitOf(r))
+		}
+		if !req.DryRun {
+			h.pause(neighbours(touched))
+		}
+		if name := h.flyingPaused(); name != "" {
+			w.Note("waiting for " + name + ", which is running beside what is to be redone")
+			if err := cmp.Or(h.await(ctx, func() bool { return h.flyingPaused() == "" }), h.life.Err()); err != nil {
+				return nil, plan, shown, err
+			}
+			continue
+		}
+		if slices.Equal(units, vetted) {
+			return board, plan, shown, nil
+		}
+		commits := h.commits
+		if shown, err = h.vet(ctx, board, plan); err != nil {
+			return nil, plan, shown, fmt.Errorf("%w; nothing was changed", err)
+		}
+		if err := h.commit(); err != nil || req.DryRun || h.commits == commits {
+			return board, plan, shown, err
+		}
+		vetted = units
+	}
+}
+
+func (h *Home) flyingPaused() string {
+	for name := range h.flights {
+		if h.paused[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+// plan plans on a board of its own, which reaches as far back as the plan does.
+func (h *Home) plan(ctx context.Context, req Request) (*schedule.Board, schedule.Plan, error) {
+	jobs, err := h.selected(req.Selection)
+	if err != nil {
+		return nil, schedule.Plan{}, err
+	}
+	for from := req.From; ; {
+		board, err := h.load(ctx, from)
+		if err == nil {
+			jobs, err = h.withSharers(board, jobs, req.Selection)
+		}
+		if err != nil {
+			return nil, schedule.Plan{}, err
+		}
+		switch plan, err := board.Plan(schedule.Rerun{Jobs: jobs, From: req.From, Through: req.Through, Only: req.Only}); {
+		case len(plan.Redo) > 0 && plan.Redo[0].Date < from:
+			from = plan.Redo[0].Date
+		case err != nil:
+			return nil, plan, UsageError{fmt.Errorf("%w; nothing was changed", err)}
+		default:
+			return board, plan, nil
+		}
+	}
 }
 
 // withSharers adds the jobs that must load a corrected file because a selected one does.
@@ -76,12 +178,12 @@ func (h *Home) withSharers(board *schedule.Board, jobs []*project.Job, s Selecti
 			if len(table.SharedFile) == 0 {
 				continue
 			}
-			received, err := h.Received(table.File, date)
+			received, err := h.received(job, table, date)
 			if err != nil {
 				return nil, err
 			}
 			for _, other := range table.SharedFile {
-				if r := board.Run(other, date); len(received) > 0 && r != nil && r.Ran() && !slices.Contains(jobs, other) {
+				if r := board.Run(other, date); !received.Empty() && r != nil && r.Ran() && !slices.Contains(jobs, other) {
 					jobs = append(jobs, other)
 				}
 			}
@@ -90,108 +192,51 @@ func (h *Home) withSharers(board *schedule.Board, jobs []*project.Job, s Selecti
 	return jobs, nil
 }
 
-// vet makes sure that a run can be redone, and says how it will be.
-func (h *Home) vet(ctx context.Context, board *schedule.Board, r *schedule.Run, rewound bool) (string, error) {
-	order, accepted, err := h.order(ctx, board, r)
-	if errors.Is(err, errNoFile) {
-		err = fmt.Errorf("%s %w", r, err)
-	}
-	if err != nil || order.Table == nil {
-		return "", err
-	}
-	if err := h.VetArchive(order.Input, accepted); err != nil {
-		return "", err
-	}
-	var details []string
-	if files := order.Input.Received; len(files) > 0 {
-		details = append(details, "from the new "+strings.Join(files, ", "))
-	} else if !order.Input.Empty() {
-		details = append(details, "from the archive")
-	}
-	if rewound {
-		return strings.Join(details, ", "), nil
-	}
-	if r.Redo == schedule.Replay {
-		details = append(details, "after rewinding "+order.Table.Name.String())
-	} else if order.Table.Rule.Patchable() {
-		details = append(details, "in place")
-	}
-	session, err := h.Databases.Prepared(ctx, h.Connections[r.Job.Connection])
-	if err != nil {
-		return "", err
-	}
-	defer session.Close()
-	return strings.Join(details, ", "), pipeline.Vet(ctx, session, h.Load(order))
-}
-
-// Do stores the plan and carries it out. If that is cut short, any later run finishes it.
-func (r *Rerun) Do(ctx context.Context, reason string) (Summary, error) {
-	h, s := r.home, r.selection
-	if err := h.save(r.board.Changes(), action(reason, "rerun %v from %s through %s, only %t", s.Patterns, s.From, s.Through, r.only)); err != nil {
-		return Summary{}, err
-	}
-	trial, err := r.tryFile(ctx)
-	if err != nil || len(trial.Open) > 0 {
-		return trial, err
-	}
-	board, err := h.board(context.WithoutCancel(ctx), s.From)
-	if err != nil {
-		return Summary{}, err
-	}
-	board.AskRedo()
-	r.askWaiting(board)
-	summary, err := h.finish(ctx, board)
-	if err != nil {
-		return summary, err
-	}
-	summary.Done += trial.Done
-	stale, err := h.statuses(context.WithoutCancel(ctx), r.board, slices.DeleteFunc(slices.Clone(r.plan.Stale), func(r *schedule.Run) bool {
-		return r.State != schedule.Stale // the others are being redone, and are in the summary
-	}))
-	summary.Open = append(summary.Open, stale...)
-	return summary, err
-}
-
 // tryFile loads a named file before anything else is touched. If it is bad, the
 // plan is dropped, so that it does not hold up the batch.
-func (r *Rerun) tryFile(ctx context.Context) (Summary, error) {
-	at := slices.IndexFunc(r.plan.Redo, func(run *schedule.Run) bool {
-		_, waits := r.board.Why(run.Job, run.Date)
-		return run.Named && run.Job.Kind == project.Load && !waits
+func (h *Home) tryFile(ctx context.Context, plan schedule.Plan, w Watcher) (_ Summary, dropped bool, _ error) {
+	at := slices.IndexFunc(plan.Redo, func(r *schedule.Run) bool {
+		_, waits := h.board.Why(r.Job, r.Date)
+		return r.Named && r.Job.Kind == project.Load && !waits
 	})
 	if at < 0 {
-		return Summary{}, nil
+		return Summary{}, false, nil
 	}
-	run := r.board.Ask(r.plan.Redo[at].Job, r.plan.Redo[at].Date)
-	summary, err := r.home.finish(ctx, r.board)
-	if err != nil || run.State != schedule.Failed {
-		return summary, err
+	h.trial = unitOf(h.board.Ask(plan.Redo[at].Job, plan.Redo[at].Date))
+	delete(h.paused, h.trial.job)
+	if err := h.awaitRest(context.WithoutCancel(ctx), []unit{h.trial}); err != nil || h.run(h.trial).State != schedule.Failed {
+		return Summary{}, false, err
 	}
-	for i := range r.plan.Before.Runs {
-		if before := &r.plan.Before.Runs[i]; before.Job == run.Job && before.Date == run.Date {
-			if before.Attempts = run.Attempts; !before.State.Settled() {
+	summary, err := h.summarize(ctx, []unit{h.trial})
+	if err != nil {
+		return summary, true, err
+	}
+	for i := range plan.Before.Runs {
+		if before := &plan.Before.Runs[i]; unitOf(before) == h.trial {
+			if before.Attempts = h.run(h.trial).Attempts; !before.State.Settled() {
 				before.State = schedule.Failed
 			}
 		}
 	}
-	r.home.watcher.Note("the rerun was dropped; every table and run is as it was")
-	return summary, r.home.save(r.plan.Before, repository.Change{})
+	w.Note("the rerun was dropped; every table and run is as it was")
+	h.unsaved = with(h.unsaved, plan.Before)
+	return summary, true, h.refresh(context.WithoutCancel(ctx), calendar.Never)
 }
 
-// askWaiting asks for the dependants that were asked for on the rerun's dates,
-// where a named run had been keeping them waiting.
-func (r *Rerun) askWaiting(board *schedule.Board) {
+// keptWaiting returns the dependants on the rerun's dates that a named run had been keeping waiting.
+func (h *Home) keptWaiting(req Request, plan schedule.Plan) (runs []*schedule.Run) {
 	var blocking []*project.Job
-	for _, before := range r.plan.Before.Runs {
-		if !r.only && before.Redo == "" && !before.State.Settled() {
+	for _, before := range plan.Before.Runs {
+		if !req.Only && before.Redo == "" && !before.State.Settled() {
 			blocking = append(blocking, before.Job)
 		}
 	}
 	for job := range reach(blocking, false, true) {
-		for _, run := range board.Runs(job) {
-			if run.State == schedule.Waiting && run.Date >= r.selection.From && run.Date <= r.selection.Through {
-				board.Ask(job, run.Date)
+		for _, r := range h.board.Runs(job) {
+			if r.State == schedule.Waiting && r.Date >= req.From && r.Date <= req.Through && !job.Disabled {
+				runs = append(runs, r)
 			}
 		}
 	}
+	return runs
 }

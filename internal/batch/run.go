@@ -10,201 +10,157 @@ import (
 	"dayend/internal/schedule"
 )
 
-// Selection is some jobs over a span of dates.
-type Selection struct {
-	Patterns             []string // none means every job
-	Upstream, Downstream bool
-	From, Through        calendar.Date
-}
-
-// MaxDays is the longest span of dates in one request.
-const MaxDays = 3660
-
-func (h *Home) selected(s Selection) ([]*project.Job, error) {
-	if s.Through < s.From || s.Through-s.From >= MaxDays {
-		return nil, Usagef("--through must be on or after --date, and at most %d days later", MaxDays-1)
-	}
-	named, err := h.Match(s.Patterns...)
-	if err != nil {
-		return nil, UsageError{err}
-	}
-	chosen := reach(named, s.Upstream, false)
-	for job := range reach(named, false, s.Downstream) {
-		chosen[job] = true
-	}
-	return slices.DeleteFunc(slices.Clone(h.Jobs), func(job *project.Job) bool { return !chosen[job] }), nil
-}
-
-// reach returns the jobs with all that are upstream or downstream of them.
-func reach(jobs []*project.Job, upstream, downstream bool) map[*project.Job]bool {
-	found := map[*project.Job]bool{}
-	var visit func(*project.Job)
-	visit = func(job *project.Job) {
-		if found[job] {
-			return
-		}
-		found[job] = true
-		for i := 0; upstream && i < len(job.Upstream); i++ {
-			visit(job.Upstream[i].Up)
-		}
-		for i := 0; downstream && i < len(job.Downstream); i++ {
-			visit(job.Downstream[i].Down)
-		}
-	}
-	for _, job := range jobs {
-		visit(job)
-	}
-	return found
-}
-
-// RunDue runs what is selected, due and not yet done, and finishes any rerun
+// runDue runs what is selected, due and not yet done, and finishes any rerun
 // that was cut short. With no dates, it takes those that were asked for before.
-func (h *Home) RunDue(ctx context.Context, s Selection) (Summary, error) {
+func (h *Home) runDue(ctx context.Context, req Request, w Watcher) (Summary, error) {
+	runs, late, err := h.choose(ctx, req.Selection, w)
+	if err != nil {
+		return Summary{}, err
+	}
+	open := slices.DeleteFunc(slices.Clone(runs), func(r *schedule.Run) bool { return r.State == schedule.Done || r.State == schedule.Skipped })
+	before := len(runs) - len(open)
+	open = append(open, h.board.AskRedo()...)
+	for _, r := range open {
+		if r.RetryAt = 0; h.serving {
+			h.cue(r)
+		}
+		if !r.State.Settled() {
+			h.board.Ask(r.Job, r.Date)
+		}
+	}
+	if len(open) > 0 {
+		h.unsaved.Actions = append(h.unsaved.Actions, h.record(req)...)
+	}
+	f, end := h.follow(open, w)
+	defer end()
+	if err := h.awaitRest(ctx, f.units); err != nil {
+		return Summary{}, err
+	}
+	summary, err := h.summarize(ctx, f.units)
+	summary.Before, summary.Open = before, append(summary.Open, late...)
+	return summary, err
+}
+
+// trigger tells the selected runs to go as soon as the rules allow, and does not wait.
+func (h *Home) trigger(ctx context.Context, req Request, w Watcher) ([]Status, error) {
+	runs, late, err := h.choose(ctx, req.Selection, w)
+	if err != nil {
+		return nil, err
+	}
+	if len(runs)+len(late) == 0 {
+		return nil, Usagef("there is nothing to trigger: no such run is due; name a date that is, with --date")
+	}
+	for _, r := range runs {
+		h.cue(r)
+	}
+	h.unsaved.Actions = append(h.unsaved.Actions, h.record(req)...)
+	if err := h.commit(); err != nil {
+		return nil, fmt.Errorf("%w; the trigger takes effect once it can be written", err)
+	}
+	h.turn()
+	signal(h.wake)
+	statuses, err := h.statuses(ctx, runs)
+	return append(statuses, late...), err
+}
+
+// cue puts an operator's word on record. It answers for a load's file only if that is there.
+func (h *Home) cue(r *schedule.Run) {
+	if r.State != schedule.Waiting && r.State != schedule.Failed {
+		return
+	}
+	r.State, r.Cued, r.RetryAt = schedule.Waiting, true, 0
+	if r.Job.Kind == project.Load && r.Attempts == 0 {
+		d, err := h.received(r.Job, h.board.Table(r.Job, r.Date), r.Date)
+		r.Cued = err != nil || !d.Empty() || h.delivered(r)
+	}
+	h.board.Touch(r)
+}
+
+// choose opens the selected runs. It also returns those whose file came too late.
+func (h *Home) choose(ctx context.Context, s Selection, w Watcher) (runs []*schedule.Run, late []Status, err error) {
 	jobs, err := h.selected(s)
 	if err != nil {
-		return Summary{}, err
+		return nil, nil, err
 	}
-	var board *schedule.Board
-	var late []Status
-	if s.From == 0 {
-		board, err = h.askAgain(ctx, jobs)
-	} else if board, err = h.board(ctx, s.From); err == nil {
-		late, err = h.ask(board, jobs, s)
-	}
-	if err != nil {
-		return Summary{}, err
-	}
-	board.AskRedo()
-	summary, err := h.finish(ctx, board)
-	summary.Open = append(summary.Open, late...)
-	return summary, err
-}
-
-// finish drives a board and sums up.
-func (h *Home) finish(ctx context.Context, board *schedule.Board) (Summary, error) {
-	asked := board.Asked()
-	open := slices.DeleteFunc(slices.Clone(asked), func(r *schedule.Run) bool { return r.State == schedule.Done || r.State == schedule.Skipped })
-	expected := 0
-	for _, r := range open {
-		if r.Job.Kind != project.Barrier && r.State != schedule.Stale {
-			expected++
-		}
-	}
-	h.watcher.Expect(expected)
-	if err := h.drive(ctx, board); err != nil {
-		return Summary{}, err
-	}
-	summary, err := h.summarize(context.WithoutCancel(ctx), board, open)
-	summary.Before = len(asked) - len(open)
-	return summary, err
-}
-
-// ask asks for the selected runs. It returns those whose file came too late.
-func (h *Home) ask(board *schedule.Board, jobs []*project.Job, s Selection) (late []Status, err error) {
 	named := map[*project.Job]bool{}
 	for _, name := range s.Patterns {
 		if job, err := h.Job(name); err == nil {
 			named[job] = true
 		}
 	}
-	if err := h.expectArrivals(board, jobs, s); err != nil {
-		return nil, err
+	jobs = slices.DeleteFunc(jobs, func(job *project.Job) bool { return job.Disabled && !named[job] })
+	if s.From == 0 {
+		for _, job := range jobs {
+			runs = append(runs, slices.DeleteFunc(h.board.Runs(job), func(r *schedule.Run) bool { return r.State == schedule.Done || r.State == schedule.Skipped })...)
+		}
+		if len(runs) == 0 && h.board.Latest() == 0 {
+			return nil, nil, Usagef("nothing is unfinished; name a business date with --date")
+		} else if len(runs) == 0 {
+			w.Note("nothing is unfinished; name a business date with --date")
+		}
+		return runs, nil, nil
+	}
+	if slices.ContainsFunc(jobs, func(job *project.Job) bool { return !h.board.Covers(job, s.From+1) }) {
+		if err := h.refresh(ctx, s.From); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := h.expectArrivals(jobs, s); err != nil {
+		return nil, nil, err
 	}
 	for date := s.From; date <= s.Through; date++ {
 		for _, job := range jobs {
-			known := board.Run(job, date)
-			var files []string
-			if job.Kind == project.Load && (!job.Every.Regular() || known != nil && known.State.Settled()) {
-				if files, err = h.Received(board.Table(job, date).File, date); err != nil {
-					return nil, err
-				}
-			}
-			arrived := job.Every == calendar.Arrival && len(files) > 0
-			if !job.Every.Regular() && known == nil && !arrived && (!named[job] || job.Follows || job.Every == calendar.Arrival && job.Kind == project.Load) {
-				continue
-			}
-			rerun := fmt.Sprintf("dayend rerun %s --date %s", job.Name, date)
-			switch r := board.Ask(job, date); {
-			case r == nil && !job.Every.Regular() && date >= job.Start:
-				late = append(late, Status{Job: job.Name, Date: date, State: schedule.Waiting, Detail: "the batch has gone past this date. To fit it in: " + rerun})
-			case r == nil && named[job] && s.From == s.Through:
-				h.watcher.Note(fmt.Sprintf("%s is not due on %s", job.Name, date))
-			case r != nil && r.State.Settled() && len(files) > 0:
-				h.watcher.Note(fmt.Sprintf("%s is %s, but %s has come since. To load it: %s", r, r.State, files[0], rerun))
+			r, tooLate := h.chooseOne(job, date, named[job], s.From == s.Through, w)
+			if r != nil {
+				runs = append(runs, r)
+			} else if tooLate != "" {
+				late = append(late, Status{Job: job.Name, Date: date, State: schedule.Waiting, Detail: tooLate})
 			}
 		}
 	}
-	return late, nil
+	return runs, late, nil
+}
+
+func (h *Home) chooseOne(job *project.Job, date calendar.Date, named, alone bool, w Watcher) (r *schedule.Run, tooLate string) {
+	awaitsFile := job.Every == calendar.Arrival && job.Waits()
+	if !job.Every.Regular() && h.board.Run(job, date) == nil && (!named || job.Follows || awaitsFile) && (!awaitsFile || h.come(job, date) == "") {
+		return nil, ""
+	}
+	rerun := fmt.Sprintf("dayend rerun %s --date %s", job.Name, date)
+	switch r = h.board.Open(job, date); {
+	case r == nil && !job.Every.Regular() && date >= job.Start:
+		return nil, "the batch has gone past this date. To fit it in: " + rerun
+	case r == nil && job.Every.Due(date) && date >= job.Start && h.come(job, date) != "":
+		return nil, h.come(job, date) + " is not loaded, as the job began on a later date"
+	case r == nil && named && alone:
+		w.Note(fmt.Sprintf("%s is not due on %s", job.Name, date))
+	case r != nil && r.State.Settled() && h.come(job, date) != "":
+		w.Note(fmt.Sprintf("%s is %s, but %s has come since. To load it: %s", r, r.State, h.come(job, date), rerun))
+	}
+	return r, ""
+}
+
+// come returns the name of a file in DATA/receive for a job's date, or "".
+func (h *Home) come(job *project.Job, date calendar.Date) string {
+	if !job.Waits() {
+		return ""
+	}
+	d, _ := h.received(job, h.board.Table(job, date), date) // an attempt reports any error
+	return d.String()
 }
 
 // expectArrivals keeps the jobs from going on without an upstream's file that has come.
-func (h *Home) expectArrivals(board *schedule.Board, jobs []*project.Job, s Selection) error {
+func (h *Home) expectArrivals(jobs []*project.Job, s Selection) error {
+	if _, err := h.list(); err != nil {
+		return err
+	}
 	upstream := reach(jobs, true, false)
 	for _, job := range h.Jobs {
-		for date := s.From; upstream[job] && job.Kind == project.Load && job.Every == calendar.Arrival && date <= s.Through; date++ {
-			if files, err := h.Received(board.Table(job, date).File, date); err != nil {
-				return err
-			} else if len(files) > 0 {
-				board.Expect(job, date)
+		for date := s.From; upstream[job] && job.Every == calendar.Arrival && date <= s.Through; date++ {
+			if h.board.Covers(job, date+1) && h.come(job, date) != "" {
+				h.board.Expect(job, date)
 			}
 		}
 	}
 	return nil
-}
-
-func (h *Home) askAgain(ctx context.Context, jobs []*project.Job) (*schedule.Board, error) {
-	unfinished, err := h.repository.Unfinished(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(unfinished) == 0 {
-		return nil, Usagef("nothing is unfinished; name a business date with --date")
-	}
-	board, err := h.board(ctx, unfinished[0].Date)
-	if err != nil {
-		return nil, err
-	}
-	for _, job := range jobs {
-		for _, r := range board.Runs(job) {
-			if r.State != schedule.Done && r.State != schedule.Skipped {
-				board.Ask(job, r.Date)
-			}
-		}
-	}
-	return board, nil
-}
-
-// Skip settles the selected runs without running them, and returns all that were skipped.
-func (h *Home) Skip(ctx context.Context, s Selection, carry bool, reason string) ([]Status, error) {
-	jobs, err := h.selected(s)
-	if err != nil {
-		return nil, err
-	}
-	board, err := h.board(ctx, s.From)
-	if err != nil {
-		return nil, err
-	}
-	single := len(jobs) == 1 && s.From == s.Through
-	for date := s.From; date <= s.Through; date++ {
-		for _, job := range jobs {
-			if r := board.Run(job, date); !single && (r == nil && !board.Due(job, date) || r != nil && r.State == schedule.Done) {
-				continue
-			}
-			if err := board.Skip(job, date, carry); err != nil {
-				return nil, UsageError{err}
-			}
-		}
-	}
-	changes := board.Changes()
-	if err := h.save(changes, action(reason, "skip %v from %s through %s, carry %t", s.Patterns, s.From, s.Through, carry)); err != nil {
-		return nil, err
-	}
-	var skipped []*schedule.Run
-	for i, r := range changes.Runs {
-		if r.State == schedule.Skipped {
-			skipped = append(skipped, &changes.Runs[i])
-		}
-	}
-	slices.SortFunc(skipped, schedule.Compare)
-	return h.statuses(ctx, board, skipped)
 }

@@ -14,8 +14,8 @@ import (
 
 	"dayend/internal/batch"
 	"dayend/internal/calendar"
+	"dayend/internal/intake"
 	"dayend/internal/project"
-	"dayend/internal/task"
 )
 
 // The demo runs First through Last. The files of the day after are there too.
@@ -60,7 +60,7 @@ func Make(dir string) error {
 			files[name] = b.miskeyedAccounts()
 		}
 		for name, text := range files {
-			if err := write(filepath.Join(dir, task.ReceiveDir, name), text); err != nil {
+			if err := write(filepath.Join(dir, intake.ReceiveDir, name), text); err != nil {
 				return err
 			}
 		}

@@ -133,6 +133,14 @@ func (p *Project) Job(name string) (*Job, error) {
 	}
 }
 
+// Lookup returns the job with exactly this name.
+func (p *Project) Lookup(name string) (*Job, bool) {
+	if jobs := p.named[name]; len(jobs) == 1 && jobs[0].Name == name {
+		return jobs[0], true
+	}
+	return nil, false
+}
+
 func (p *Project) noSuchJob(name string) error {
 	if isPattern(name) {
 		return fmt.Errorf("no job matches %q", name)

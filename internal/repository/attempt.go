@@ -3,8 +3,6 @@ package repository
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"dayend/internal/calendar"
@@ -13,11 +11,13 @@ import (
 
 // Attempt is one try at a run. It is stored before it starts.
 type Attempt struct {
-	ID         string // unique, and in order of time
-	Job        string
-	Date       calendar.Date
-	Number     int
-	Connection string // whose ledger says if it committed; "" for a command
+	ID          string // unique, and in order of time
+	Job         string
+	Date        calendar.Date
+	Number      int    // among the run's
+	Session     int    // among the job's
+	Fingerprint string // of the definition that it runs
+	Connection  string // whose ledger says if it committed; "" for a command
 
 	Outcome        Outcome
 	Started, Ended time.Time
@@ -25,9 +25,11 @@ type Attempt struct {
 
 	// Paths are relative to the home.
 	Log      string
+	Origin   string   // the folder that has its new files, before it starts and unless it is Done
 	Files    []string // where its input is archived, once it is Done
 	Checksum string
 	Counts   ledger.Counts
+	Steps    []Step
 }
 
 // Outcome is how an attempt ended.
@@ -41,24 +43,34 @@ const (
 	Interrupted Outcome = "interrupted" // stopped, having changed nothing
 )
 
+// Step is a script that an attempt started or, if it has no log, passed over as
+// done before. Its times are seconds since 1970.
+type Step struct {
+	Name    string `json:"name"`
+	Log     string `json:"log"`
+	Started int64  `json:"started"`
+	Ended   int64  `json:"ended,omitempty"`
+	Status  *int   `json:"status,omitempty"` // nil if it did not end by itself
+}
+
+// Passed returns the names of the steps that need not run again.
+func (a Attempt) Passed() (names []string) {
+	for _, s := range a.Steps {
+		if s.Log == "" || s.Status != nil && *s.Status == 0 {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
 func (a Attempt) values() []any {
-	files, _ := json.Marshal(a.Files) // strings and numbers cannot fail
-	counts, _ := json.Marshal(a.Counts)
-	return []any{a.ID, a.Job, a.Date.String(), a.Number, a.Connection, string(a.Outcome), a.Started.UnixMicro(), a.Ended.UnixMicro(),
-		a.Log, string(files), a.Checksum, string(counts), a.Message}
+	return []any{a.Date.String(), a.Job, a.ID, a.Number, a.Session, a.Connection, a.Fingerprint, string(a.Outcome), a.Started.UnixMicro(),
+		a.Ended.UnixMicro(), a.Log, a.Origin, inJSON{a.Files}, a.Checksum, inJSON{a.Counts}, inJSON{a.Steps}, a.Message}
 }
 
 func (a *Attempt) scan(row *sql.Rows) error {
-	var (
-		started, ended int64
-		files, counts  []byte
-	)
-	if err := row.Scan(&a.ID, &a.Job, date{&a.Date}, &a.Number, &a.Connection, &a.Outcome, &started, &ended,
-		&a.Log, &files, &a.Checksum, &counts, &a.Message); err != nil {
-		return err
-	}
-	a.Started, a.Ended = time.UnixMicro(started), time.UnixMicro(ended)
-	return errors.Join(json.Unmarshal(files, &a.Files), json.Unmarshal(counts, &a.Counts))
+	return row.Scan(date{&a.Date}, &a.Job, &a.ID, &a.Number, &a.Session, &a.Connection, &a.Fingerprint, &a.Outcome, moment{&a.Started},
+		moment{&a.Ended}, &a.Log, &a.Origin, inJSON{&a.Files}, &a.Checksum, inJSON{&a.Counts}, inJSON{&a.Steps}, &a.Message)
 }
 
 // Attempts returns a job's attempts at a date, oldest first.
@@ -66,9 +78,18 @@ func (r *Repository) Attempts(ctx context.Context, job string, on calendar.Date)
 	return query(ctx, r, (*Attempt).scan, "SELECT * FROM attempt WHERE job = ? AND date = ? ORDER BY number", job, on.String())
 }
 
+// Outlines returns the attempts of some jobs at a date, each job's oldest first,
+// with only what a line of status shows.
+func (r *Repository) Outlines(ctx context.Context, jobs []string, on calendar.Date) ([]Attempt, error) {
+	return query(ctx, r, func(a *Attempt, row *sql.Rows) error {
+		return row.Scan(&a.Job, &a.Connection, &a.Outcome, moment{&a.Started}, moment{&a.Ended}, inJSON{&a.Counts}, &a.Message)
+	}, `SELECT job, connection, outcome, started, ended, iif(counts = ?, 'null', counts), message
+		FROM json_each(?) CROSS JOIN attempt ON date = ? AND job = value ORDER BY key, number`, inJSON{ledger.Counts{}}, inJSON{jobs}, on.String())
+}
+
 // LastTried returns the date of a job's most recent attempt, or 0.
 func (r *Repository) LastTried(ctx context.Context, job string) (last calendar.Date, err error) {
-	err = r.db.QueryRowContext(ctx, "SELECT (SELECT date FROM attempt WHERE job = ? ORDER BY id DESC LIMIT 1)", job).Scan(date{&last})
+	err = r.db.QueryRowContext(ctx, "SELECT (SELECT last_tried FROM job WHERE name = ?)", job).Scan(date{&last})
 	return last, err
 }
 

@@ -4,7 +4,9 @@ package repository
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,7 +27,7 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// Repository is an open repository. One process at a time saves to it; any number read.
+// Repository is an open repository. One process at a time saves runs to it; any number read.
 type Repository struct{ db *sql.DB }
 
 // Open opens the SQLite file at path, making or upgrading it as needed.
@@ -47,7 +49,7 @@ func Open(ctx context.Context, path string) (*Repository, error) {
 		f.Close()
 	}
 	address := url.URL{Scheme: "file", Path: path,
-		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=60000&_txlock=immediate&_stmt_cache_size=16"}
+		RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=60000&_txlock=immediate&_stmt_cache_size=32&_foreign_keys=on"}
 	db, err := sql.Open("sqlite3", address.String())
 	if err != nil {
 		return nil, err
@@ -80,52 +82,6 @@ func migrate(ctx context.Context, db *sql.DB) error {
 // Close closes the repository.
 func (r *Repository) Close() error { return r.db.Close() }
 
-// Action is something that an operator did.
-type Action struct {
-	At                time.Time
-	Who, What, Reason string
-}
-
-// Change is what one commit stores. Runs and attempts replace those of the same identity.
-type Change struct {
-	Firsts   map[string]calendar.Date // by job
-	Runs     []Run
-	Attempts []Attempt
-	Actions  []Action
-}
-
-// Save stores a change durably, all or nothing.
-func (r *Repository) Save(c Change) error {
-	if len(c.Firsts)+len(c.Runs)+len(c.Attempts)+len(c.Actions) == 0 {
-		return nil
-	}
-	tx, err := r.db.Begin()
-	if err != nil {
-		return err
-	}
-	exec := func(statement string, args ...any) {
-		if err == nil {
-			_, err = tx.Exec(statement, args...)
-		}
-	}
-	for job, first := range c.Firsts {
-		exec("INSERT OR REPLACE INTO job VALUES (?, ?)", job, first.String())
-	}
-	for _, run := range c.Runs {
-		exec("INSERT OR REPLACE INTO run VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", run.values()...)
-	}
-	for _, a := range c.Attempts {
-		exec("INSERT OR REPLACE INTO attempt VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", a.values()...)
-	}
-	for _, a := range c.Actions {
-		exec("INSERT INTO action VALUES (?, ?, ?, ?)", a.At.UnixMicro(), a.Who, a.What, a.Reason)
-	}
-	if err != nil {
-		return errors.Join(err, tx.Rollback())
-	}
-	return tx.Commit()
-}
-
 // query returns a query's rows, each read by scan.
 func query[T any](ctx context.Context, r *Repository, scan func(*T, *sql.Rows) error, statement string, args ...any) ([]T, error) {
 	rows, err := r.db.QueryContext(ctx, statement, args...)
@@ -150,4 +106,28 @@ type date struct{ *calendar.Date }
 func (d date) Scan(value any) error {
 	text, _ := value.(string)
 	return d.UnmarshalText([]byte(text))
+}
+
+// moment reads a stored time.
+type moment struct{ *time.Time }
+
+func (m moment) Scan(value any) error {
+	micros, _ := value.(int64)
+	*m.Time = time.UnixMicro(micros)
+	return nil
+}
+
+// inJSON stores and reads a value, through a pointer, as JSON text.
+type inJSON struct{ pointer any }
+
+func (j inJSON) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.pointer)
+	return string(text), err
+}
+
+func (j inJSON) Scan(value any) error {
+	if text, _ := value.(string); text != "null" {
+		return json.Unmarshal([]byte(text), j.pointer)
+	}
+	return nil
 }

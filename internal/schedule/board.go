@@ -9,9 +9,13 @@ import (
 	"dayend/internal/project"
 )
 
-// Board is the state of every job's runs. Only runs that were asked for are
-// started, but all of them take part in the rules.
+// Board is the state of every job's runs. Only runs that were asked for, or
+// whose date was opened, are started; but all of them take part in the rules.
 type Board struct {
+	// Gate, if set, has the last word on a run that the rules allow. One that it
+	// refuses is not looked at again until its job is woken.
+	Gate func(*Run) bool
+
 	project *project.Project
 	lines   []*line // by Job.Index
 
@@ -19,6 +23,8 @@ type Board struct {
 	changed map[*Run]bool
 	firsts  map[string]calendar.Date // changed ones
 	queue   *queue
+
+	unattended bool
 }
 
 // NewBoard returns the board for a project's stored state, which it copies.
@@ -31,7 +37,8 @@ func NewBoard(p *project.Project, record Record) *Board {
 		firsts:  map[string]calendar.Date{},
 	}
 	for i, job := range p.Jobs {
-		b.lines[i] = &line{job: job, asked: record.Firsts[job.Name], first: cmp.Or(job.Start, record.Firsts[job.Name])}
+		b.lines[i] = &line{job: job, asked: record.Firsts[job.Name], first: cmp.Or(job.Start, record.Firsts[job.Name]),
+			seconds: record.Seconds[job.Name]}
 	}
 	runs := slices.Clone(record.Runs)
 	for i := range runs {
@@ -115,26 +122,38 @@ func (b *Board) Ask(job *project.Job, date calendar.Date) *Run {
 	r := b.record(job, date)
 	if r != nil {
 		b.asked[r] = true
+		b.Wake(job)
 	}
 	return r
 }
 
-// Expect makes a date due without asking for it, so that dependants wait for it.
-func (b *Board) Expect(job *project.Job, date calendar.Date) { b.record(job, date) }
+// Withdraw takes back the asking for a run.
+func (b *Board) Withdraw(r *Run) { delete(b.asked, r) }
 
-// AskRedo asks for all that an unfinished rerun has left.
-func (b *Board) AskRedo() {
+// Asked reports whether a run was asked for, and has not been tried since.
+func (b *Board) Asked(r *Run) bool { return b.asked[r] }
+
+// Touch notes that the caller has changed a run that is not settled.
+func (b *Board) Touch(r *Run) {
+	b.changed[r] = true
+	b.Wake(r.Job)
+}
+
+// Expect is Ask without the asking: it makes a date due, so that dependants wait for it.
+func (b *Board) Expect(job *project.Job, date calendar.Date) *Run { return b.record(job, date) }
+
+// AskRedo asks for all that an unfinished rerun has left, and returns it.
+func (b *Board) AskRedo() (runs []*Run) {
 	for _, l := range b.lines {
 		for _, r := range l.runs[l.settled:] {
 			if r.Redo != "" {
-				b.asked[r] = true
+				runs = append(runs, b.Ask(r.Job, r.Date))
 			}
 		}
 	}
+	slices.SortFunc(runs, Compare)
+	return runs
 }
-
-// Asked returns the runs that were asked for, in order.
-func (b *Board) Asked() []*Run { return slices.SortedFunc(maps.Keys(b.asked), Compare) }
 
 func (b *Board) record(job *project.Job, date calendar.Date) *Run {
 	l := b.line(job)
@@ -157,6 +176,7 @@ func (b *Board) record(job *project.Job, date calendar.Date) *Run {
 	for _, e := range job.Downstream {
 		if e.Down.Follows && !job.Every.Regular() {
 			b.record(e.Down, date)
+			b.Wake(e.Down)
 		}
 	}
 	return r
@@ -179,23 +199,102 @@ func (b *Board) passed(job *project.Job, date calendar.Date) bool {
 	})
 }
 
-// Finish ends a run's attempt as Done or Failed, or puts it back to Waiting. It
-// is not started again unless it is asked for on another board.
-func (b *Board) Finish(r *Run, state State) {
+// Finish ends a run's attempt as Done, by the definition with the given
+// fingerprint, or as Failed; or puts it back to Waiting. It is not started again
+// until its job is asked for or woken.
+func (b *Board) Finish(r *Run, state State, fingerprint string) {
 	l := b.line(r.Job)
-	if r.State = state; state == Done {
-		if r.Tainted {
-			r.State = Stale
-		}
-		r.Fingerprint, r.Redo, r.Named, r.Tainted = r.Job.Fingerprint, "", false, false
-		l.reached = max(l.reached, r.Date)
+	if b.queue != nil && r.State == Running {
+		b.queue.release(r.Job)
+		l.busy = false
 	}
 	b.changed[r] = true
+	delete(b.asked, r)
+	if r.State = state; state != Waiting {
+		r.Cued, r.Failures, r.RetryAt = false, 0, 0
+	}
+	if state != Done {
+		l.reset()
+		return
+	}
+	if r.Tainted {
+		r.State = Stale
+	}
+	r.Fingerprint, r.Redo, r.Named, r.Tainted = fingerprint, "", false, false
+	l.reached = max(l.reached, r.Date)
 	l.refresh()
-	if b.queue != nil {
-		b.queue.release(r.Job)
-		if state == Done {
-			b.wake(l)
+	b.moved(l)
+}
+
+// Covers reports whether the board knows all of a job's runs from a date on,
+// and what came before them.
+func (b *Board) Covers(job *project.Job, date calendar.Date) bool {
+	l := b.line(job)
+	return len(l.runs) == 0 || l.runs[0].Date < date || l.runs[0].Date <= l.asked
+}
+
+// Replace gives a job more of its runs, before the board is used.
+func (b *Board) Replace(job *project.Job, runs []Run) {
+	l := b.line(job)
+	l.runs = nil
+	for i := range runs {
+		l.runs = append(l.runs, &runs[i])
+	}
+	slices.SortFunc(l.runs, Compare)
+	l.reset()
+}
+
+// Before reports whether a date is before a job's first due date.
+func (b *Board) Before(job *project.Job, date calendar.Date) bool {
+	return b.Covers(job, date+1) && b.line(job).latest(date) == 0
+}
+
+// Latest returns the last date that any job has a run on which is not skipped, or 0.
+func (b *Board) Latest() (latest calendar.Date) {
+	for _, l := range b.lines {
+		if r := l.last(); r != nil {
+			latest = max(latest, r.Date)
+		}
+	}
+	return latest
+}
+
+// Count returns how many runs are in each state other than Done and Skipped.
+func (b *Board) Count() map[State]int {
+	counts := map[State]int{Waiting: 0, Running: 0, Failed: 0, Stale: 0}
+	for _, l := range b.lines {
+		for _, r := range l.runs {
+			if r.State != Done && r.State != Skipped && !l.void(r) {
+				counts[r.State]++
+			}
+		}
+	}
+	return counts
+}
+
+// Passed reports whether it is too late for a new date of a job.
+func (b *Board) Passed(job *project.Job, date calendar.Date) bool { return b.passed(job, date) }
+
+// Lacks returns the jobs of which a dependant is bound to a date that is not
+// covered, with the earliest such date.
+func (b *Board) Lacks() map[*project.Job]calendar.Date {
+	lacking := map[*project.Job]calendar.Date{}
+	for _, l := range b.lines {
+		for _, e := range l.job.Upstream {
+			seen := l.pending + calendar.Date(e.Offset)
+			if l.pending != 0 && !l.job.Disabled && !b.Covers(e.Up, seen+1) {
+				lacking[e.Up] = min(seen, cmp.Or(lacking[e.Up], seen))
+			}
+		}
+	}
+	return lacking
+}
+
+// Succeed carries over, from the board that b replaces, what is never stored.
+func (b *Board) Succeed(old *Board) {
+	for r := range old.asked {
+		if job, ok := b.project.Lookup(r.Job.Name); ok {
+			b.Ask(job, r.Date)
 		}
 	}
 }

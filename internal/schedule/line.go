@@ -20,9 +20,14 @@ type line struct {
 	pending calendar.Date // the earliest due date that is not settled; it may have no run yet
 	redoing calendar.Date // the earliest date that is still to be redone
 
+	opened  calendar.Date // the latest date that has been opened for it
+	seconds float64       // that it usually takes
+	path    float64       // the seconds of the longest chain of jobs that it starts
+
 	settled  int     // runs[:settled] need not be looked at again
 	watchers []*line // lines whose candidate waits for this one to move
-	queued   bool    // it is among some line's watchers, or ready, or running
+	watching *line   // the last whose watchers it joined
+	busy     bool    // it is ready or running
 }
 
 func (l *line) search(date calendar.Date) (int, bool) {
@@ -60,7 +65,7 @@ func (l *line) insert(date calendar.Date) *Run {
 func (l *line) reset() {
 	l.settled, l.reached = 0, 0
 	for _, r := range l.runs {
-		if r.Ran() || r.Redo != "" || r.State == Stale {
+		if r.Ran() || r.Redo != "" || r.State == Stale || r.State == Running {
 			l.reached = r.Date
 		}
 	}
@@ -90,7 +95,7 @@ func (l *line) refresh() {
 	for l.at(due) != nil && (l.pending == 0 || due < l.pending) {
 		due = l.job.Every.Next(due + 1)
 	}
-	if l.pending == 0 || due < l.pending {
+	if due != calendar.Never && (l.pending == 0 || due < l.pending) {
 		l.pending = due
 	}
 }
@@ -98,7 +103,7 @@ func (l *line) refresh() {
 // void reports whether a run was asked for under a definition that had its date
 // due, and never ran, and is now not due.
 func (l *line) void(r *Run) bool {
-	return !r.Ran() && r.Redo == "" && !r.State.Settled() &&
+	return !r.Ran() && r.Redo == "" && !r.State.Settled() && r.State != Running &&
 		(r.Date < l.first || r.Date < l.reached || l.job.Every.Regular() && !l.job.Every.Due(r.Date))
 }
 
@@ -115,6 +120,11 @@ func (l *line) latest(date calendar.Date) calendar.Date {
 		}
 	}
 	return found
+}
+
+// last returns the latest run that is not skipped, as a date may be far ahead of time; or nil.
+func (l *line) last() *Run {
+	return lastOf(l.runs, func(r *Run) bool { return r.State != Skipped && !l.void(r) })
 }
 
 // bound returns the upstream's run, if it has one yet, that a dependant's date is bound to.

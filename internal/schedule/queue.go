@@ -1,128 +1,113 @@
 package schedule
 
 import (
+	"cmp"
 	"container/heap"
+	"math"
 
 	"dayend/internal/project"
 )
 
-// Next marks a run that may start as Running and returns it, or returns nil if
-// none can start until another finishes. Ask for runs before the first call.
-//
-// A candidate that must wait is looked at again only when the job that it waits
-// for moves, so the cost follows the work done. A candidate that is ready stays
-// ready, because whatever could outrun it waits for it.
-func (b *Board) Next() *Run {
-	if b.queue == nil {
-		b.queue = newQueue(b.project)
-		for _, l := range b.lines {
-			b.consider(l)
-		}
-	}
-	r := b.queue.take()
-	if r != nil {
-		r.State = Running
-		b.changed[r] = true
-	}
-	return r
-}
-
-func (b *Board) consider(l *line) {
-	r := l.at(l.pending)
-	if l.queued || !b.asked[r] {
-		return
-	}
-	if r.Redo == "" && b.inheritsSkip(r) {
-		b.skip(r, SkipInherited)
-		b.wake(l)
-		return
-	}
-	l.queued = true
-	if wait, ok := b.Why(l.job, r.Date); ok {
-		other := b.line(wait.Job)
-		other.watchers = append(other.watchers, l)
-	} else {
-		b.queue.add(r)
-	}
-}
-
-// wake looks again at a line that has moved, and at those that waited for it.
-func (b *Board) wake(l *line) {
-	watchers := l.watchers
-	l.watchers = nil
-	for _, w := range append(watchers, l) {
-		w.queued = false
-		b.consider(w)
-	}
-}
-
 // queue holds the runs that the rules allow, until there is room for them. A
-// full connection or a busy table holds up no other run.
+// full connection, a full pool or a busy table holds up no other run.
 type queue struct {
-	slots int              // free
-	pools map[string]*pool // by connection; "" for jobs that use none
+	project *project.Project
+	slots   int             // free
+	free    map[string]*int // slots, by connection or pool
+	lanes   map[[2]string]*lane
 
 	// A table, or a file that several jobs load, serves one job at a time.
 	// A key is present while it is in use, with the runs that wait for it.
-	busy map[string][]*Run
+	inUse map[string][]ready
 }
 
-type pool struct {
-	slots int
-	ready runHeap
+// lane is the runs that need the same connection and pool.
+type lane struct {
+	connection, pool *int
+	ready            readyHeap
+}
+
+type ready struct {
+	*Run
+	path float64
+}
+
+func (a ready) before(b ready) bool {
+	return cmp.Or(b.Job.Priority-a.Job.Priority, int(a.Date-b.Date), cmp.Compare(b.path, a.path), a.Job.Index-b.Job.Index) < 0
 }
 
 func newQueue(p *project.Project) *queue {
-	q := &queue{slots: p.Slots, pools: map[string]*pool{"": {slots: p.Slots}}, busy: map[string][]*Run{}}
-	for name, c := range p.Connections {
-		if q.pools[name] = (&pool{slots: c.Slots}); c.Slots == 0 {
-			q.pools[name].slots = p.Slots
-		}
-	}
-	return q
+	return &queue{project: p, slots: p.Slots, free: map[string]*int{}, lanes: map[[2]string]*lane{}, inUse: map[string][]ready{}}
 }
 
-func (q *queue) add(r *Run) { heap.Push(&q.pools[r.Job.Connection].ready, r) }
+func (q *queue) lane(job *project.Job) *lane {
+	key := [2]string{job.Connection, job.Pool}
+	if q.lanes[key] == nil {
+		q.lanes[key] = &lane{
+			connection: q.limit("connection "+job.Connection, q.project.Connections[job.Connection].Slots),
+			pool:       q.limit("pool "+job.Pool, q.project.Pools[job.Pool]),
+		}
+	}
+	return q.lanes[key]
+}
 
-func (q *queue) take() *Run {
+func (q *queue) limit(name string, slots int) *int {
+	if q.free[name] == nil {
+		q.free[name] = new(cmp.Or(slots, math.MaxInt))
+	}
+	return q.free[name]
+}
+
+func (q *queue) add(r ready) { heap.Push(&q.lane(r.Job).ready, r) }
+
+// take returns the first run that has room and is admitted. It drops those that are not admitted.
+func (q *queue) take(admit func(*Run) bool) *Run {
 next:
 	for q.slots > 0 {
-		var best *pool
-		for _, p := range q.pools {
-			if p.slots > 0 && len(p.ready) > 0 && (best == nil || Compare(p.ready[0], best.ready[0]) < 0) {
-				best = p
+		var best *lane
+		for _, l := range q.lanes {
+			if *l.connection > 0 && *l.pool > 0 && len(l.ready) > 0 && (best == nil || l.ready[0].before(best.ready[0])) {
+				best = l
 			}
 		}
 		if best == nil {
 			break
 		}
-		r := heap.Pop(&best.ready).(*Run)
-		needs := resources(r.Job)
-		for _, key := range needs {
-			if waiting, ok := q.busy[key]; ok {
-				q.busy[key] = append(waiting, r)
+		r := heap.Pop(&best.ready).(ready)
+		for _, key := range resources(r.Job) {
+			if waiting, ok := q.inUse[key]; ok {
+				q.inUse[key] = append(waiting, r)
 				continue next
 			}
 		}
-		for _, key := range needs {
-			q.busy[key] = nil
+		if admit(r.Run) {
+			q.occupy(r.Job)
+			return r.Run
 		}
-		q.slots--
-		best.slots--
-		return r
 	}
 	return nil
 }
 
-func (q *queue) release(job *project.Job) {
-	q.slots++
-	q.pools[job.Connection].slots++
+func (q *queue) occupy(job *project.Job) {
+	q.count(job, -1)
 	for _, key := range resources(job) {
-		for _, r := range q.busy[key] {
+		q.inUse[key] = nil
+	}
+}
+
+func (q *queue) release(job *project.Job) {
+	q.count(job, 1)
+	for _, key := range resources(job) {
+		for _, r := range q.inUse[key] {
 			q.add(r)
 		}
-		delete(q.busy, key)
+		delete(q.inUse, key)
 	}
+}
+
+func (q *queue) count(job *project.Job, n int) {
+	l := q.lane(job)
+	q.slots, *l.connection, *l.pool = q.slots+n, *l.connection+n, *l.pool+n
 }
 
 func resources(job *project.Job) []string {
@@ -137,14 +122,14 @@ func resources(job *project.Job) []string {
 	return keys
 }
 
-type runHeap []*Run
+type readyHeap []ready
 
-func (h runHeap) Len() int           { return len(h) }
-func (h runHeap) Less(i, j int) bool { return Compare(h[i], h[j]) < 0 }
-func (h runHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *runHeap) Push(r any)        { *h = append(*h, r.(*Run)) }
+func (h readyHeap) Len() int           { return len(h) }
+func (h readyHeap) Less(i, j int) bool { return h[i].before(h[j]) }
+func (h readyHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *readyHeap) Push(r any)        { *h = append(*h, r.(ready)) }
 
-func (h *runHeap) Pop() any {
+func (h *readyHeap) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last

@@ -127,7 +127,7 @@ func (p *planner) name(request Rerun) error {
 				continue
 			}
 			if r.State == Running {
-				return fmt.Errorf("%s is running", r)
+				return errRunning(r)
 			}
 			p.named[r] = true
 		}
@@ -315,7 +315,7 @@ func (p *planner) mark() Plan {
 			continue
 		}
 		r.Tainted, r.Named = p.endsStale(r), r.Named || p.named[r]
-		r.State, r.Skip, r.Redo = Waiting, "", InPlace
+		r.State, r.Skip, r.Redo, r.Failures, r.RetryAt = Waiting, "", InPlace, 0, 0
 		if from, ok := p.replayFrom[r.Job]; ok && from <= r.Date || memoryOf(r.Job) == patches && p.redoesAllSince(r) {
 			r.Redo = Replay
 		}

@@ -82,6 +82,18 @@ func (b *Board) Why(job *project.Job, date calendar.Date) (Wait, bool) {
 	return Wait{}, false
 }
 
+// Root follows what a job's date waits for, to the run that waits for no other.
+func (b *Board) Root(job *project.Job, date calendar.Date) (*project.Job, calendar.Date) {
+	for range 4 * len(b.lines) { // check refuses loops, but old runs under new definitions may make one
+		wait, waits := b.Why(job, date)
+		if r := b.Run(job, date); !waits || wait.Reason == UpstreamPast || r != nil && r.State != Waiting {
+			break
+		}
+		job, date = wait.Job, wait.Date
+	}
+	return job, date
+}
+
 // gonePast returns an upstream that has gone beyond what a job's date is bound
 // to. Here and in lagging, a barrier stands for the jobs behind it.
 func (b *Board) gonePast(job *project.Job, date calendar.Date) *line {
@@ -92,7 +104,7 @@ func (b *Board) gonePast(job *project.Job, date calendar.Date) *line {
 			if past := b.gonePast(e.Up, seen); past != nil {
 				return past
 			}
-		case up.reached > seen:
+		case up.reached > seen && up.at(up.reached).Fingerprint != TakenOver:
 			return up
 		}
 	}
@@ -109,7 +121,7 @@ func (b *Board) lagging(job *project.Job, date calendar.Date, redo bool) (*line,
 			pending = down.redoing
 		}
 		switch {
-		case e.AsOf:
+		case e.AsOf, e.Down.Disabled && !redo:
 		case e.Down.Kind == project.Barrier:
 			if behind, pending := b.lagging(e.Down, sees, redo); behind != nil {
 				return behind, pending

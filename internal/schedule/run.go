@@ -57,7 +57,14 @@ type Run struct {
 	Redo    Redo
 	Named   bool // the operator asked to redo this very run, so it takes a corrected file
 	Tainted bool // it is redone only to put its table back, and ends Stale
+
+	Cued     bool  // an operator has told it to go, whatever the clock and the sender say
+	Failures int   // in a row, while it is being retried
+	RetryAt  int64 // in microseconds since 1970
 }
+
+// TakenOver is the Fingerprint of a run that another scheduler completed.
+const TakenOver = "taken over"
 
 func (r *Run) String() string { return r.Job.Name + " " + r.Date.String() }
 
@@ -82,4 +89,7 @@ type Record struct {
 
 	// Firsts has the first date that each job was asked for, by name.
 	Firsts map[string]calendar.Date
+
+	// Seconds is how long each job usually takes, by name. Changes leaves it out.
+	Seconds map[string]float64
 }

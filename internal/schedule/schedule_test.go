@@ -63,9 +63,9 @@ func (b board) waves(failing string) string {
 		}
 		for _, r := range runs {
 			if short(r) == failing {
-				b.Finish(r, schedule.Failed)
+				b.Finish(r, schedule.Failed, "")
 			} else {
-				b.Finish(r, schedule.Done)
+				b.Finish(r, schedule.Done, r.Job.Fingerprint)
 			}
 		}
 		waves = append(waves, strings.Join(names, " "))

@@ -1,7 +1,9 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"dayend/internal/calendar"
 	"dayend/internal/project"
@@ -20,7 +22,7 @@ func (b *Board) Skip(job *project.Job, date calendar.Date, carry bool) error {
 	case r.State == Skipped:
 		return nil
 	case r.State == Running:
-		return fmt.Errorf("%s was running when dayend stopped; dayend run finds out how it ended", r)
+		return errRunning(r)
 	case r.State == Done, job.Table != nil && hasEffect(r):
 		return fmt.Errorf("%s has already run, so it cannot be skipped; to redo it: dayend rerun %s --date %s", r, job.Name, date)
 	case carry && job.Table != nil && lastOf(b.line(job).upTo(date-1), hasEffect) == nil && b.line(job).pending == date:
@@ -34,8 +36,54 @@ func (b *Board) Skip(job *project.Job, date calendar.Date, carry bool) error {
 	return nil
 }
 
+func errRunning(r *Run) error {
+	return fmt.Errorf("%s is running; wait for it, or: dayend kill %s", r, r.Job.Name)
+}
+
+// MarkDone records that a job's work for a date has been done by other means.
+func (b *Board) MarkDone(job *project.Job, date calendar.Date) error {
+	r := b.record(job, date)
+	switch pending := b.line(job).pending; {
+	case r == nil:
+		return fmt.Errorf("%s is not due on %s", job.Name, date)
+	case r.State == Done:
+		return nil
+	case r.State == Running:
+		return errRunning(r)
+	case job.Table != nil:
+		return fmt.Errorf("%s maintains a table, and only the ledger can say that a date is in it; to go on without: dayend skip %[1]s --date %s --carry", job.Name, date)
+	case pending != 0 && pending < date:
+		return blocked(r, Wait{OwnEarlier, job, pending})
+	case r.State == Skipped:
+		return fmt.Errorf("%s was skipped, and others may have been with it; to bring it back, rerun it", r)
+	}
+	r.Tainted = false
+	b.Finish(r, Done, job.Fingerprint)
+	return nil
+}
+
+// TakeOver records the last date that another scheduler completed or, if there
+// is none, the first to run. It reports false for a job that dayend has run itself.
+func (b *Board) TakeOver(job *project.Job, done, next calendar.Date) bool {
+	l := b.line(job)
+	if slices.ContainsFunc(l.runs, func(r *Run) bool { return r.Attempts > 0 || r.Ran() && r.Fingerprint != TakenOver }) {
+		return false
+	}
+	if done != 0 && l.at(done) == nil {
+		l.insert(done)
+	}
+	if r := l.at(done); r != nil {
+		b.Finish(r, Done, TakenOver)
+	}
+	if first := cmp.Or(done, next); first != 0 {
+		b.begin(l, first)
+	}
+	return true
+}
+
 func (b *Board) skip(r *Run, kind Skip) {
 	r.State, r.Skip, r.Redo, r.Named, r.Tainted = Skipped, kind, "", false, false
+	r.Cued, r.Failures, r.RetryAt = false, 0, 0
 	b.changed[r] = true
 	b.line(r.Job).refresh()
 }

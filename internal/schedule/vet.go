@@ -86,11 +86,16 @@ func (p *planner) vetInputs(r, via *Run) error {
 // rehearse plays the plan through on a copy of the board.
 func (p *planner) rehearse() error {
 	b := p.clone()
-	b.AskRedo()
-	for r := b.Next(); r != nil; r = b.Next() {
-		b.Finish(r, Done)
+	for _, l := range b.lines {
+		if r := l.at(l.pending); r != nil && r.State == Running { // it holds a slot for now
+			r.State = Waiting
+		}
 	}
-	for _, r := range b.Asked() {
+	redo := b.AskRedo()
+	for r := b.Next(); r != nil; r = b.Next() {
+		b.Finish(r, Done, r.Job.Fingerprint)
+	}
+	for _, r := range redo {
 		if wait, ok := b.Why(r.Job, r.Date); ok && r.Redo != "" {
 			return blocked(r, wait)
 		}

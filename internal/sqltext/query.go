@@ -2,6 +2,7 @@ package sqltext
 
 import (
 	"slices"
+	"strings"
 
 	"dayend/internal/schema"
 )
@@ -19,6 +20,16 @@ func IsQuery(sql string) bool {
 	}
 	_, writes := Tables(sql)
 	return p.isQuery() && len(writes) == 0
+}
+
+// MayWrite reports whether a statement is of a kind that can change a database.
+// What a function does is not seen.
+func MayWrite(statement string) bool {
+	p := parse(statement)
+	if p.at(0).is("explain") {
+		return strings.Contains(strings.ToLower(statement), "analy") && !slices.ContainsFunc(p[1:min(3, len(p))], func(n node) bool { return n.is("select") })
+	}
+	return !IsQuery(statement) && !p.at(0).is("show", "describe", "desc", "summarize", "set", "use", "begin", "start", "commit", "end")
 }
 
 // Output returns the names of a query's columns, in lower case, where its text

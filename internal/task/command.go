@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"dayend/internal/intake"
+	"dayend/internal/project"
 	"dayend/internal/repository"
 )
 
@@ -21,42 +24,167 @@ import (
 // the two. It keeps the log open, and with it the log's lock, for as long as the
 // command lives, and it writes into the log that the command started and how it
 // ended. The command runs in a subshell, where exit, exec and trap are its own.
-const wrapper = `echo "$2"; (eval "set --; $1"); s=$?; echo "$3$s"; exit $s`
+const wrapper = `c=$1 e=$3; echo "$2$$"; shift 3; (eval "$c"); s=$?; echo "$e$s"; exit $s`
+
+func processMark(a repository.Attempt) string { return startMark(a) + ", process " }
 
 func exitMark(a repository.Attempt) string { return "dayend: " + a.ID + " ended with exit status " }
 
-// grace is how long an interrupted command has to clean up.
+// grace is how long a command that is told to stop has to clean up.
 const grace = 10 * time.Second
 
-func (s Site) command(ctx context.Context, o Order, a repository.Attempt, log *os.File) error {
+// Killed, as the cause of a context's end, makes an attempt fail for that reason.
+type Killed string //nolint:errname // reads as a reason
+
+func (k Killed) Error() string { return string(k) }
+
+// ErrLeft, as the cause of a context's end, leaves a command to run on without dayend.
+var ErrLeft = errors.New("dayend stopped, and left it running")
+
+// shell makes an attempt at a run or scripts job.
+func (s Site) shell(ctx context.Context, o Order, a repository.Attempt, log *os.File) repository.Attempt {
+	err := s.layOut(o, &a)
+	if err == nil {
+		err = s.command(ctx, o, a, log)
+	}
+	if errors.Is(err, ErrLeft) {
+		return a
+	}
+	return s.conclude(a, err, o.Job.Kind == project.Scripts)
+}
+
+func (s Site) command(ctx context.Context, o Order, a repository.Attempt, log *os.File) (err error) {
+	text, env := o.Job.Command, s.environment(o, a)
+	if o.Job.Kind == project.Scripts {
+		if text, err = s.scripts(o, a); err != nil {
+			return err
+		}
+		env = append(env, s.scriptVariables(a)...)
+	}
 	if err := syscall.Flock(int(log.Fd()), syscall.LOCK_EX); err != nil {
 		return fmt.Errorf("lock %s: %w", a.Log, err)
 	}
-	cmd := exec.Command("/bin/sh", "-c", wrapper, a.Job, o.Job.Command, startMark(a), exitMark(a))
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Home, log, log
-	cmd.Env = append(s.environment(o, a), "PWD="+s.Home)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", wrapper, a.Job, text, processMark(a), exitMark(a)}, s.arguments(o, a)...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Env = s.Home, log, log, env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C and a lost terminal reach it only through dayend
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	stopped := make(chan struct{})
-	interrupt := context.AfterFunc(ctx, func() {
-		defer close(stopped)
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err = <-exited:
+	case <-ctx.Done():
+		if errors.Is(context.Cause(ctx), ErrLeft) {
+			return ErrLeft
+		}
 		stopGroup(cmd.Process.Pid)
-	})
-	err := cmd.Wait()
-	if !interrupt() {
-		if <-stopped; err != nil {
-			return errors.New("interrupted")
+		if <-exited != nil {
+			return whyStopped(ctx)
 		}
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if !exit.Exited() {
-			stopGroup(cmd.Process.Pid) // only the shell in between may have been killed
-		}
-		return fmt.Errorf("%w%s", err, lastWords(tail(s.path(a.Log)), a))
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
+		stopGroup(cmd.Process.Pid) // only the shell in between may have been killed
 	}
 	return err
+}
+
+// arguments returns a command's data files in the order of its control file: by
+// name for scripts, which start beside them, and otherwise by path.
+func (s Site) arguments(o Order, a repository.Attempt) (files []string) {
+	if len(a.Files) == 0 {
+		return nil
+	}
+	items, _ := intake.Announced(filepath.Join(s.Home, intake.ProcessDir, filepath.Base(a.Files[len(a.Files)-1]))) // it was read when it came
+	for _, item := range items {
+		if o.Job.Kind == project.Run {
+			item.Name = filepath.Join(intake.ProcessDir, item.Name)
+		}
+		files = append(files, item.Name)
+	}
+	return files
+}
+
+func whyStopped(ctx context.Context) error {
+	if killed, ok := errors.AsType[Killed](context.Cause(ctx)); ok {
+		return killed
+	}
+	return errors.New("interrupted")
+}
+
+// conclude ends a command's attempt with err, and puts its files away.
+func (s Site) conclude(a repository.Attempt, err error, hasSteps bool) repository.Attempt {
+	var log string
+	if hasSteps {
+		a.Steps = stepsOf(a, tail(s.path(a.Log)))
+		s.count(&a)
+	}
+	if err != nil {
+		log = tail(s.path(a.Log))
+	}
+	switch n := len(a.Steps) - 1; {
+	case err == nil:
+		a = ended(a, repository.Done, nil)
+	case errors.Is(err, errStopped):
+		a = ended(a, repository.Interrupted, err)
+	case n >= 0 && a.Steps[n].Log != "":
+		a = ended(a, repository.Failed, fmt.Errorf("%s: %w%s", a.Steps[n].Name, withSignal(err, a.Steps[n].Status), lastWords(tail(s.path(a.Steps[n].Log)))))
+	default:
+		_, output, _ := strings.Cut(log, "\n")
+		output, _, _ = strings.Cut(output, exitMark(a))
+		a = ended(a, repository.Failed, fmt.Errorf("%w%s", err, lastWords(output)))
+	}
+	gathered := a
+	if err := s.gather(&gathered); err != nil {
+		return ended(a, repository.Running, fmt.Errorf("it has ended, but its files cannot be put away yet: %w", err))
+	}
+	return gathered
+}
+
+func withSignal(err error, status *int) error {
+	if status != nil && *status > 128 && *status <= 128+31 {
+		return fmt.Errorf("%w (signal: %s)", err, syscall.Signal(*status-128))
+	}
+	return err
+}
+
+// adopt waits for the command of an earlier dayend, and concludes its attempt.
+func (s Site) adopt(ctx context.Context, a repository.Attempt) repository.Attempt {
+	log, err := os.Open(s.path(a.Log))
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.conclude(a, errStopped, false)
+	} else if err != nil {
+		return ended(a, repository.Running, err)
+	}
+	defer log.Close()
+	hasEnded := func() bool { return strings.Contains(tail(log.Name()), exitMark(a)) } // what it left running may hold the lock
+	err = Lock(ctx, log, func() {}, hasEnded)
+	killed, isKilled := errors.AsType[Killed](context.Cause(ctx))
+	if err != nil && isKilled {
+		var id int
+		if _, scanning := fmt.Fscanf(log, strings.ReplaceAll(processMark(a), "%", "%%")+"%d", &id); scanning == nil && id > 1 {
+			stopGroup(id) // the lock shows that the group still lives, so the number is not another's
+			return s.conclude(a, killed, len(a.Files) > 0)
+		}
+	}
+	if err != nil {
+		return ended(a, repository.Running, nil)
+	}
+	text := tail(log.Name())
+	_, status, found := strings.Cut(text, exitMark(a))
+	switch status, _, _ = strings.Cut(status, "\n"); {
+	case text == "":
+		err = errStopped
+	case !found:
+		err = errors.New("it was killed along with dayend, so how far it got is unknown")
+	case status != "0":
+		err = errors.New("exit status " + status)
+	}
+	a = s.conclude(a, err, len(a.Files) > 0)
+	if info, err := log.Stat(); err == nil && info.ModTime().After(a.Started) {
+		a.Ended = info.ModTime()
+	}
+	return a
 }
 
 // stopGroup asks a process group to end, and after the grace period makes it.
@@ -71,7 +199,7 @@ func stopGroup(id int) {
 
 // inherited is dayend's environment, with its own folder last in PATH so that commands can call it.
 var inherited = sync.OnceValue(func() []string {
-	env := os.Environ()
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, project.TokenVariable+"=") })
 	if self, err := os.Executable(); err == nil {
 		env = append(env, "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":"+filepath.Dir(self), ":"))
 	}
@@ -79,7 +207,7 @@ var inherited = sync.OnceValue(func() []string {
 })
 
 func (s Site) environment(o Order, a repository.Attempt) []string {
-	env := append(inherited(), "DAYEND_HOME="+s.Home, "DAYEND_JOB="+a.Job, "DAYEND_ATTEMPT="+strconv.Itoa(a.Number), "DAYEND_TXDATE="+a.Date.Compact())
+	env := append(inherited(), "PWD="+s.Home, "DAYEND_HOME="+s.Home, "DAYEND_JOB="+a.Job, "DAYEND_ATTEMPT="+strconv.Itoa(a.Number), "DAYEND_TXDATE="+a.Date.Compact())
 	for name, value := range o.values() {
 		prefix := "DAYEND_"
 		if _, declared := o.Job.Params[name]; declared {
@@ -93,31 +221,4 @@ func (s Site) environment(o Order, a repository.Attempt) []string {
 // Inside reports whether this process was started by a job of the given home.
 func Inside(home string) bool {
 	return os.Getenv("DAYEND_JOB") != "" && os.Getenv("DAYEND_HOME") == home
-}
-
-// tail returns the end of a file, or "" if it cannot be read.
-func tail(path string) string {
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return ""
-	}
-	end := make([]byte, min(info.Size(), 64<<10))
-	n, _ := f.ReadAt(end, info.Size()-int64(len(end)))
-	return string(end[:n])
-}
-
-// lastWords returns a colon and the last line that a command wrote, if any.
-func lastWords(log string, a repository.Attempt) string {
-	output, _, _ := strings.Cut(strings.TrimPrefix(log, startMark(a)), exitMark(a))
-	output = strings.TrimSpace(output)
-	line := output[strings.LastIndexAny(output, "\r\n")+1:]
-	if line == "" {
-		return ""
-	}
-	return fmt.Sprintf(": %.200q", line)
 }

@@ -20,9 +20,10 @@ import (
 // Connections opens a home's databases as they are needed. It is safe for concurrent use.
 type Connections struct {
 	Serve bool         // share DuckDB files with other processes while they are open
+	Hold  bool         // wait for a DuckDB file itself, and never work through another process
 	Note  func(string) // says what is being waited for
 
-	open sync.Map // name → *connection
+	open sync.Map // address → *connection
 }
 
 type connection struct {
@@ -32,7 +33,8 @@ type connection struct {
 }
 
 func (cs *Connections) lock(ctx context.Context, settings project.Connection) (*connection, error) {
-	entry, _ := cs.open.LoadOrStore(settings.Name, &connection{})
+	address, _ := settings.Address() // dial reports it
+	entry, _ := cs.open.LoadOrStore(address, &connection{})
 	c := entry.(*connection)
 	c.mu.Lock()
 	if c.warehouse != nil {
@@ -55,7 +57,7 @@ func (cs *Connections) dial(ctx context.Context, settings project.Connection) (w
 	if settings.Engine == "postgres" {
 		return postgres.Open(ctx, address)
 	}
-	return duckdb.Open(ctx, address, duckdb.Options{MemoryLimit: settings.MemoryLimit, Serve: cs.Serve, Waiting: func() {
+	return duckdb.Open(ctx, address, duckdb.Options{MemoryLimit: settings.MemoryLimit, Serve: cs.Serve, Hold: cs.Hold, Waiting: func() {
 		cs.Note("waiting for another process to let go of " + address)
 	}})
 }

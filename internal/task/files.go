@@ -2,156 +2,84 @@ package task
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"dayend/internal/calendar"
-	"dayend/internal/flatfile"
-	"dayend/internal/project"
+	"dayend/internal/intake"
 	"dayend/internal/repository"
 )
 
-// ReceiveDir is where source systems put their files.
-const ReceiveDir = "DATA/receive"
-
-// An attempt moves its new files to a folder of its own before it reads them,
+// A table job moves its new files to a folder of its own before it reads them,
 // so that what is archived is what was read. One rename archives that folder.
-func claimDir(a repository.Attempt) string { return filepath.Join("DATA/process", label(a)) }
+func claimDir(a repository.Attempt) string { return filepath.Join(intake.ProcessDir, label(a)) }
 
 func archiveDir(a repository.Attempt) string {
-	return filepath.Join("DATA/complete", folder(a), label(a))
+	return filepath.Join(intake.CompleteDir, folder(a), label(a))
 }
 
-// Input is the files of one date.
-type Input struct {
-	Received []string // names in ReceiveDir
-	Archived []string // paths in the home
-}
-
-// Empty reports whether there is no file.
-func (in Input) Empty() bool { return len(in.Received)+len(in.Archived) == 0 }
-
-// in returns the files' paths in order of name, when the received ones are in dir.
-func (in Input) in(dir string) []string {
-	paths := slices.Clone(in.Archived)
-	for _, name := range in.Received {
-		paths = append(paths, filepath.Join(dir, name))
-	}
-	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
-	return paths
-}
-
-func (s Site) paths(relative []string) []string {
-	paths := make([]string, len(relative))
-	for i, path := range relative {
-		paths[i] = s.path(path)
-	}
-	return paths
-}
-
-// Received returns the names of a date's files in ReceiveDir.
-func (s Site) Received(pattern project.FilePattern, date calendar.Date) ([]string, error) {
-	names := []string{pattern.For(date)}
-	if strings.Contains(names[0], "*") {
-		entries, err := os.ReadDir(s.path(ReceiveDir))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		names = nil
-		for _, entry := range entries {
-			if pattern.Matches(entry.Name(), date) {
-				names = append(names, entry.Name())
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		info, err := os.Stat(filepath.Join(s.Home, ReceiveDir, name))
-		return errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()
-	}), nil
-}
-
-// Correct returns a date's input when some files were received after others had
-// been archived. A file takes the place of the one with its name. One with a new
-// name might be a correction or an addition, so it needs all the old ones beside it.
-func Correct(archived, received []string) (Input, error) {
-	in := Input{Received: received, Archived: slices.DeleteFunc(slices.Clone(archived), func(path string) bool {
-		return slices.Contains(received, filepath.Base(path))
-	})}
-	if len(in.Archived) > 0 && len(in.Archived)+len(received) > len(archived) {
-		return Input{}, fmt.Errorf("%s has %s, and %s was loaded for that date before. To replace a file, give the new one its name; "+
-			"to add one, copy the earlier ones into %[1]s too", ReceiveDir, strings.Join(received, ", "), strings.Join(in.Archived, ", "))
-	}
-	return in, nil
-}
-
-// VetArchive makes sure that the input will find an attempt's archived files as they were loaded.
-func (s Site) VetArchive(in Input, a repository.Attempt) error {
-	if len(in.Archived) == 0 {
-		return nil
-	}
-	checksum, err := flatfile.Checksum(s.paths(a.Files))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("an archived file of %s %s is gone: %w. Restore it, or put a copy in %s and name that date in the rerun", a.Job, a.Date, err, ReceiveDir)
-	case err == nil && checksum != a.Checksum:
-		return fmt.Errorf("%s is not as it was when it was loaded; a corrected file belongs in %s", strings.Join(a.Files, " or "), ReceiveDir)
-	}
-	return err
+func errorDir(a repository.Attempt) string {
+	return filepath.Join(intake.FailDir, string(intake.Error), folder(a), label(a))
 }
 
 func (s Site) claim(a repository.Attempt, in Input) error {
-	for _, name := range in.Received {
-		if err := move(filepath.Join(s.Home, ReceiveDir, name), filepath.Join(s.Home, claimDir(a), name)); err != nil {
-			return err
-		}
+	switch {
+	case len(in.New) == 0:
+		return nil
+	case in.Dir != intake.ReceiveDir:
+		return intake.Rename(s.path(in.Dir), s.path(claimDir(a)))
 	}
-	return nil
+	if err := intake.Move(s.path(in.Dir), s.path(claimDir(a)), in.Delivery.All()...); err != nil {
+		return err
+	}
+	return in.Delivery.Verify(s.path(claimDir(a)))
 }
 
 func (s Site) archive(a repository.Attempt) error {
-	if _, err := os.Stat(s.path(claimDir(a))); errors.Is(err, fs.ErrNotExist) {
+	if !intake.Exists(s.path(claimDir(a))) {
 		return nil
 	}
-	return move(s.path(claimDir(a)), s.path(archiveDir(a)))
+	return intake.Rename(s.path(claimDir(a)), s.path(archiveDir(a)))
 }
 
-// giveBack returns claimed files to ReceiveDir. One that has been sent again
-// since goes to DATA/fail/error instead.
-func (s Site) giveBack(a repository.Attempt) error {
+// giveBack returns claimed files to where they came from; but those that were
+// accepted and have failed go to fail/error, which becomes their origin.
+func (s Site) giveBack(a *repository.Attempt, failed bool) error {
+	claimed := s.path(claimDir(*a))
+	if a.Origin == intake.ReceiveDir {
+		return s.returnToSender(*a)
+	}
+	if a.Origin != "" && (failed && intake.Exists(claimed) || intake.Exists(s.path(errorDir(*a)))) {
+		a.Origin = errorDir(*a)
+	}
+	if !intake.Exists(claimed) {
+		return nil
+	}
+	return intake.Rename(claimed, s.path(a.Origin))
+}
+
+// returnToSender gives back data files before their markers. One that has been
+// sent again since goes to fail/error instead.
+func (s Site) returnToSender(a repository.Attempt) error {
 	claimed := s.path(claimDir(a))
-	entries, err := os.ReadDir(claimed)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	names, err := intake.Files(claimed)
+	if err != nil || !intake.Exists(claimed) {
 		return err
 	}
-	for _, entry := range entries {
-		to := filepath.Join(s.Home, ReceiveDir, entry.Name())
-		if _, err := os.Lstat(to); err == nil {
-			to = filepath.Join(s.Home, "DATA/fail/error", label(a), entry.Name())
+	for _, name := range append(baseNames(a.Files), names...) {
+		to := intake.ReceiveDir
+		if intake.Exists(filepath.Join(s.Home, to, name)) {
+			to = errorDir(a)
 		}
-		if err := move(filepath.Join(claimed, entry.Name()), to); err != nil {
-			return err
-		}
+		err = errors.Join(err, intake.Move(claimed, s.path(to), name))
 	}
-	return os.Remove(claimed)
+	return errors.Join(err, os.Remove(claimed))
 }
 
-// move renames a file or folder durably.
-func move(from, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
-		return err
-	}
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+// folder is where an attempt's log and input are filed: SYSTEM/YYYYMMDD.
+func folder(a repository.Attempt) string {
+	system, _, _ := strings.Cut(a.Job, ".")
+	return filepath.Join(strings.ToUpper(system), a.Date.Compact())
 }
+
+func label(a repository.Attempt) string { return a.Job + "." + a.ID }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -17,37 +15,13 @@ import (
 var errStopped = errors.New("dayend stopped before this had changed anything")
 
 // Recover finds out how an attempt of an earlier dayend ended. It waits for a
-// command that still runs. It can be repeated, and leaves the outcome Running,
-// with the reason, if it cannot tell.
+// command that still runs, until ctx ends. It can be repeated, and leaves the
+// outcome Running, with any reason, if it cannot tell.
 func (s Site) Recover(ctx context.Context, a repository.Attempt) repository.Attempt {
 	if a.Message = ""; a.Connection != "" {
 		return s.consultLedger(ctx, a, repository.Interrupted, errStopped)
 	}
-	log, err := os.Open(s.path(a.Log))
-	if errors.Is(err, fs.ErrNotExist) {
-		return ended(a, repository.Interrupted, errStopped)
-	} else if err != nil {
-		return ended(a, repository.Running, err)
-	}
-	defer log.Close()
-	hasEnded := func() bool { return strings.Contains(tail(log.Name()), exitMark(a)) } // what it left running may hold the lock
-	waiting := func() {
-		s.Databases.Note(fmt.Sprintf("waiting for %s %s, which an earlier dayend started", a.Job, a.Date))
-	}
-	if err := Lock(ctx, log, waiting, hasEnded); err != nil {
-		return ended(a, repository.Running, err)
-	}
-	text := tail(log.Name())
-	_, status, found := strings.Cut(text, exitMark(a))
-	switch status, _, _ = strings.Cut(status, "\n"); {
-	case text == "":
-		return ended(a, repository.Interrupted, errStopped)
-	case !found:
-		return ended(a, repository.Failed, errors.New("it was killed along with dayend"))
-	case status != "0":
-		return ended(a, repository.Failed, fmt.Errorf("exit status %s%s", status, lastWords(text, a)))
-	}
-	return ended(a, repository.Done, nil)
+	return s.adopt(ctx, a)
 }
 
 // Lock takes a file's lock, calling waiting once if another holds it. It stops
@@ -94,7 +68,7 @@ func (s Site) consultLedger(ctx context.Context, a repository.Attempt, outcome r
 // gives them back and ends it with the outcome and reason.
 func (s Site) settle(a repository.Attempt, entry *ledger.Entry, outcome repository.Outcome, reason error) repository.Attempt {
 	if entry == nil {
-		if err := s.giveBack(a); err != nil {
+		if err := s.giveBack(&a, outcome == repository.Failed); err != nil {
 			return ended(a, repository.Running, errors.Join(reason, err))
 		}
 		return ended(a, outcome, reason)

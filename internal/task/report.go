@@ -15,7 +15,7 @@ func Report(a repository.Attempt) string {
 	if a.Message != "" {
 		return a.Message
 	}
-	if a.Connection == "" || a.Outcome != repository.Done {
+	if a.Connection == "" && a.Counts == (ledger.Counts{}) || a.Outcome != repository.Done {
 		return ""
 	}
 	return Account(a.Counts)

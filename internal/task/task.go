@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"dayend/internal/calendar"
+	"dayend/internal/intake"
 	"dayend/internal/ledger"
 	"dayend/internal/pipeline"
 	"dayend/internal/project"
@@ -34,10 +35,13 @@ type Order struct {
 	Job            *project.Job
 	Date, Previous calendar.Date
 
+	Input Input
+
 	// For a table job.
 	Table *project.Table
 	Way   pipeline.Way
-	Input Input
+
+	Passed []string // the steps that an earlier attempt has done
 
 	Progress func(rows, bytes int64)
 }
@@ -48,35 +52,36 @@ func NewID() string {
 }
 
 // Begin returns the record of an attempt, to be stored before Run is called.
-func (o Order) Begin(number int) repository.Attempt {
-	a := repository.Attempt{ID: NewID(), Job: o.Job.Name, Date: o.Date, Number: number, Connection: o.Job.Connection,
-		Outcome: repository.Running, Started: time.Now()}
+func (s Site) Begin(o Order, number, session int) repository.Attempt {
+	a := repository.Attempt{ID: NewID(), Job: o.Job.Name, Date: o.Date, Number: number, Session: session, Connection: o.Job.Connection,
+		Fingerprint: o.Job.Fingerprint, Outcome: repository.Running, Started: time.Now()}
 	a.Log = filepath.Join("LOG", folder(a), label(a)+".log")
-	a.Files = o.Input.in(archiveDir(a))
+	if o.Job.Kind == project.Scripts {
+		a.Log = filepath.Join("LOG", intake.DayFolder(s.Project, o.Job), "."+label(a)+".log") // sites list and scan their logs by *.log
+	}
+	for _, name := range o.Passed {
+		a.Steps = append(a.Steps, repository.Step{Name: name})
+	}
+	if o.Job.Kind.Shell() {
+		s.plan(o, &a)
+	} else if a.Files = o.Input.in(archiveDir(a)); len(o.Input.New) > 0 {
+		a.Origin = o.Input.Dir
+	}
 	return a
 }
-
-// folder is where an attempt's log and input are filed: SYSTEM/YYYYMMDD.
-func folder(a repository.Attempt) string {
-	system, _, _ := strings.Cut(a.Job, ".")
-	return filepath.Join(strings.ToUpper(system), a.Date.Compact())
-}
-
-func label(a repository.Attempt) string { return a.Job + "." + a.ID }
 
 // Run makes the attempt and returns it with its outcome. That stays Running
 // only if it cannot be known now; Recover settles it later.
 func (s Site) Run(ctx context.Context, o Order, a repository.Attempt) repository.Attempt {
 	log, err := s.createLog(a)
-	if err != nil {
+	if err != nil && o.Job.Kind.Shell() {
+		return s.conclude(a, err, false)
+	} else if err != nil {
 		return ended(a, repository.Failed, err)
 	}
 	defer log.Close()
-	if o.Job.Kind == project.Run {
-		if err := s.command(ctx, o, a, log); err != nil {
-			return ended(a, repository.Failed, err)
-		}
-		return ended(a, repository.Done, nil)
+	if o.Job.Kind.Shell() {
+		return s.shell(ctx, o, a, log)
 	}
 
 	fmt.Fprintln(log, startMark(a))
@@ -91,13 +96,15 @@ func (s Site) Run(ctx context.Context, o Order, a repository.Attempt) repository
 		a = s.settle(a, &entry, "", nil)
 	case errors.Is(err, warehouse.ErrCommit):
 		a = s.consultLedger(context.WithoutCancel(ctx), a, repository.Failed, err)
+	case errors.As(context.Cause(ctx), new(Killed)):
+		a = s.settle(a, nil, repository.Failed, whyStopped(ctx))
 	case ctx.Err() != nil:
 		a = s.settle(a, nil, repository.Interrupted, errors.New("interrupted"))
 	default:
 		a.Counts.Rejected = entry.Rejected
 		a = s.settle(a, nil, repository.Failed, err)
 	}
-	fmt.Fprintf(log, "dayend: %s: %s\n", a.Outcome, Report(a))
+	fmt.Fprintf(log, "dayend: %s: %s\n", a.Outcome, s.Redactor()(Report(a)))
 	return a
 }
 
@@ -109,17 +116,6 @@ func ended(a repository.Attempt, outcome repository.Outcome, err error) reposito
 }
 
 func (s Site) path(relative string) string { return filepath.Join(s.Home, relative) }
-
-func (s Site) createLog(a repository.Attempt) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(s.path(a.Log)), 0o750); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(s.path(a.Log), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o640)
-}
-
-func startMark(a repository.Attempt) string {
-	return fmt.Sprintf("dayend: %s %s, attempt %d (%s)", a.Job, a.Date, a.Number, a.ID)
-}
 
 // values returns what a job's SQL and commands may refer to, by name.
 func (o Order) values() map[string]schema.Value {
@@ -145,7 +141,7 @@ func (o Order) Bind(sql string) string {
 func (s Site) Load(o Order) pipeline.Load {
 	table := *o.Table
 	table.Select, table.Rule.DeletedWhen = o.Bind(table.Select), o.Bind(table.Rule.DeletedWhen)
-	return pipeline.Load{Job: o.Job.Name, Date: o.Date, Table: table, Files: s.paths(o.Input.in(ReceiveDir)),
+	return pipeline.Load{Job: o.Job.Name, Date: o.Date, Table: table, Files: s.paths(o.Input.Paths()),
 		Way: o.Way, UndoDays: s.UndoDays, Progress: o.Progress}
 }
 
@@ -158,7 +154,7 @@ func (s Site) table(ctx context.Context, o Order, a repository.Attempt, log *os.
 	if err := s.claim(a, o.Input); err != nil {
 		return ledger.Entry{}, err
 	}
-	for _, file := range o.Input.in(ReceiveDir) {
+	for _, file := range o.Input.Paths() {
 		fmt.Fprintln(log, "reading", file)
 	}
 	load := s.Load(o)

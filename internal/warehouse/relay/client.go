@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"sync"
 	"time"
 
 	"dayend/internal/schema"
+	"dayend/internal/socket"
 	"dayend/internal/warehouse"
 )
 
@@ -40,9 +40,7 @@ func Dial(ctx context.Context, path string, dialect warehouse.Dialect, insist bo
 }
 
 func connect(ctx context.Context, path string, h hello) (conn *wire, lease string, err error) {
-	raw, err := withAddress(path, func(address string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", address)
-	})
+	raw, err := socket.Dial(ctx, path)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, "", err
 	} else if err != nil {

@@ -17,10 +17,7 @@ package relay
 import (
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"dayend/internal/schema"
@@ -106,21 +103,3 @@ func (w *wire) send(v any) error {
 }
 
 func (w *wire) receive(v any) error { return w.in.Decode(v) }
-
-// maxAddress is the longest path that every system takes as a socket's address.
-const maxAddress = 103
-
-// withAddress calls use with an address for the socket at path. A long path is
-// reached through a descriptor of its folder.
-func withAddress[T any](path string, use func(address string) (T, error)) (T, error) {
-	if len(path) <= maxAddress {
-		return use(path)
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		var none T
-		return none, err
-	}
-	defer folder.Close()
-	return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), filepath.Base(path)))
-}

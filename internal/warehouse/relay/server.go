@@ -5,12 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
-	"io/fs"
 	"net"
 	"os"
 	"sync"
 	"time"
 
+	"dayend/internal/socket"
 	"dayend/internal/warehouse"
 )
 
@@ -32,22 +32,12 @@ type Server struct {
 // Listen makes an owner-only socket at path, in place of any that a dead holder
 // left, so the caller must be the only holder. Clients queue until Serve.
 func Listen(path string) (*Server, error) {
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	listener, err := withAddress(path, func(address string) (*net.UnixListener, error) {
-		return net.ListenUnix("unix", &net.UnixAddr{Name: address, Net: "unix"})
-	})
+	listener, err := socket.Listen(path)
 	if err != nil {
 		return nil, err
 	}
-	listener.SetUnlinkOnClose(false) // by then the address may lead elsewhere
 	s := &Server{path: path, listener: listener, leases: map[string]context.Context{}}
 	s.left.L = &s.mu
-	if err := os.Chmod(path, 0o600); err != nil {
-		s.Close()
-		return nil, err
-	}
 	return s, nil
 }
 

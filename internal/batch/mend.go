@@ -1,0 +1,101 @@
+package batch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dayend/internal/flatfile"
+	"dayend/internal/intake"
+	"dayend/internal/ledger"
+	"dayend/internal/project"
+	"dayend/internal/task"
+)
+
+// mend puts corrected copies of a date's archived files in DATA/receive, for a
+// rerun to load: the fixed records stand in place of the rejected ones. It
+// returns a function that takes the copies away again, and any reason to confirm.
+func (h *Home) mend(ctx context.Context, req Request) (undo func(), cautions []string, err error) {
+	job, err := h.Job(strings.Join(req.Patterns, " "))
+	if err != nil {
+		return nil, nil, Usagef("--fixed needs the name of one job")
+	}
+	date, fixed := req.From, req.Fixed
+	board, err := h.load(ctx, date)
+	if err != nil {
+		return nil, nil, err
+	}
+	table := board.Table(job, date)
+	if table == nil || table.Select != "" {
+		return nil, nil, Usagef("%s loads no file", job.Name)
+	}
+	if received, err := h.received(job, table, date); err != nil {
+		return nil, nil, err
+	} else if !received.Empty() {
+		return nil, nil, Usagef("%s has not been loaded; correct that file itself, and rerun without --fixed", filepath.Join(intake.ReceiveDir, received.String()))
+	}
+	accepted, err := h.accepted(ctx, job, &project.Table{}, date)
+	if err != nil {
+		return nil, nil, err
+	}
+	if accepted.Counts.Rejected == 0 {
+		return nil, nil, Usagef("%s has no rejects on %s", job.Name, date)
+	}
+	if err := h.VetArchive(task.Input{Archived: accepted.Files}, accepted); err != nil {
+		return nil, nil, err
+	}
+	session, err := h.Databases.Prepared(ctx, h.Connections[job.Connection])
+	if err != nil {
+		return nil, nil, err
+	}
+	defer session.Close()
+	byFile := map[string][]flatfile.Reject{}
+	if err := ledger.Rejects(ctx, session, accepted.ID, func(r ledger.Reject) error {
+		byFile[r.File] = append(byFile[r.File], r.Reject)
+		return nil
+	}); err != nil {
+		return nil, nil, err
+	}
+
+	if end := cmp.Or(table.Layout.RecordEnd, "\n"); int64(len(bytes.FieldsFunc(bytes.ReplaceAll(fixed, []byte(end), []byte("\n")), isLineEnd))) < accepted.Counts.Rejected {
+		cautions = []string{fmt.Sprintf("the date has %d rejects, and there are fewer fixed records, so the rest would be dropped for good", accepted.Counts.Rejected)}
+	}
+	var made []string
+	undo = func() {
+		for _, path := range made {
+			os.Remove(path)
+		}
+	}
+	for _, path := range slices.DeleteFunc(accepted.Files, func(path string) bool { return byFile[filepath.Base(path)] == nil }) {
+		to := filepath.Join(h.Home, intake.ReceiveDir, filepath.Base(path))
+		if err := mendFile(to, filepath.Join(h.Home, path), table.Layout, byFile[filepath.Base(path)], fixed); err != nil {
+			undo()
+			return nil, nil, fmt.Errorf("%s: %w", path, err)
+		}
+		made, fixed = append(made, to), nil
+	}
+	return undo, cautions, nil
+}
+
+func mendFile(to, from string, layout flatfile.Layout, rejects []flatfile.Reject, fixed []byte) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(to), ".mending-") // a hidden file is never taken for a whole one
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(flatfile.Mend(f, from, layout, rejects, fixed), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), to)
+}
+
+func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
