@@ -6,9 +6,9 @@ LINT := bin/golangci-lint-$(LINT_VERSION)
 build:
 	go build -o bin/dayend ./cmd/dayend
 
-# Every test, with a private PostgreSQL.
+# Every test, with a private PostgreSQL and real mail, FTP and SSH servers.
 test:
-	scripts/with-postgres go test ./...
+	scripts/with-servers scripts/with-postgres go test ./...
 
 lint: $(LINT)
 	go build ./...

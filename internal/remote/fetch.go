@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -124,10 +125,10 @@ func (s *scan) copy(f file, stage string) error {
 			err = s.line.read(f.Name, 0, part)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	if err := s.unchanged(f); err != nil {
+	changed := s.unchanged(f)
+	if errors.Is(changed, errUnready) { // which explains any failure to read it
+		return changed
+	} else if err = cmp.Or(err, changed); err != nil {
 		return err
 	}
 	if have, err = part.Stat(); err != nil {

@@ -36,27 +36,28 @@ func (s *scan) placeLeftovers() error {
 	return err
 }
 
-// place moves what is staged of a delivery into receive. It replaces nothing: a
-// file that is there already will do if it is the same, and otherwise holds
-// back the whole delivery.
+// place moves what is staged of a delivery into receive. If it cannot, later
+// deliveries of the same names wait too, so that a correction comes last.
 func (s *scan) place(r receipt) error {
-	stage := s.stage(r.marker().key())
-	var moves []file
-	for _, f := range r {
-		part, target := filepath.Join(stage, f.key()), filepath.Join(s.receive, f.Name)
-		if _, err := os.Stat(part); errors.Is(err, os.ErrNotExist) {
-			continue
-		}
-		switch same, err := sameContent(part, target, f.Size); {
-		case errors.Is(err, os.ErrNotExist):
-			moves = append(moves, f)
-		case err != nil:
-			return err
-		case !same:
-			return fmt.Errorf("a different %s is waiting in %s; the new one follows when that is taken or moved away", f.Name, s.receive)
+	err := errUnready
+	if !slices.ContainsFunc(r, func(f file) bool { return s.held[f.Name] }) {
+		err = s.move(r)
+	}
+	if err != nil {
+		for _, f := range r {
+			s.held[f.Name] = true
 		}
 	}
-	for _, f := range moves {
+	return err
+}
+
+func (s *scan) move(r receipt) error {
+	stage := s.stage(r.marker().key())
+	absent, err := s.absent(r, stage)
+	if err != nil {
+		return err
+	}
+	for _, f := range absent {
 		if f == r.marker() { // a power cut must not leave it without its files
 			if err := syncFolder(s.receive); err != nil {
 				return err
@@ -71,6 +72,27 @@ func (s *scan) place(r receipt) error {
 		return err
 	}
 	return os.RemoveAll(stage)
+}
+
+// absent returns the staged files that receive lacks. Nothing there is ever
+// replaced: an equal file will do, and any other holds back the whole delivery.
+// So does an equal marker that speaks of other files, as every empty one is equal.
+func (s *scan) absent(r receipt, stage string) (absent []file, err error) {
+	for _, f := range r {
+		part := filepath.Join(stage, f.key())
+		if _, err := os.Stat(part); errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		switch same, err := sameContent(part, filepath.Join(s.receive, f.Name), f.Size); {
+		case errors.Is(err, os.ErrNotExist):
+			absent = append(absent, f)
+		case err != nil:
+			return nil, err
+		case !same || f == r.marker() && len(absent) > 0:
+			return nil, fmt.Errorf("another %s is waiting in %s; the new one follows when that is taken or moved away", f.Name, s.receive)
+		}
+	}
+	return absent, nil
 }
 
 // sameContent reports whether target is a plain file with the bytes of part.

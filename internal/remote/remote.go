@@ -38,6 +38,7 @@ type scan struct {
 	line    *line
 	listing map[string]file
 	awaited map[string]bool // announced by markers that are not fetched yet
+	held    map[string]bool // in deliveries that could not be placed
 
 	fetched  []string
 	problems []error
@@ -50,9 +51,9 @@ type scan struct {
 // are missing, short or changing waits for a later scan, with no error.
 //
 // The folder state is this remote's own, and takes one scan at a time. No error
-// holds a password, and if ctx has ended its cause is among them.
+// holds a password, and a scan that ctx cuts short returns its cause.
 func Scan(ctx context.Context, r project.Remote, receive, state string) (fetched []string, err error) {
-	s := scan{Remote: r, receive: receive, state: state, awaited: map[string]bool{}}
+	s := scan{Remote: r, receive: receive, state: state, awaited: map[string]bool{}, held: map[string]bool{}}
 	if err := s.run(ctx); err != nil {
 		s.problems = append(s.problems, err)
 	}
@@ -93,19 +94,19 @@ func (s *scan) run(ctx context.Context) error {
 		}
 	}
 	s.each(fresh, s.fetch)
-	if s.Delete {
+	if s.Delete && !s.line.lost() {
 		s.each(markers, s.clear)
 	}
-	return context.Cause(ctx)
+	return nil
 }
 
 // each works through markers for as long as the server is there.
 func (s *scan) each(markers []file, do func(file) error) {
 	for _, m := range markers {
-		if s.line.lost() {
+		err := do(m)
+		if s.note(m, err); err != nil && s.line.lost() {
 			return
 		}
-		s.note(m, do(m))
 	}
 }
 
