@@ -14,10 +14,11 @@ func jobRaces() []race {
 	}
 }
 
-// jobRace has each job wait for three of the layer before. The semicolon makes make start a shell.
-func jobRace(name, work string, layers, width int) race {
+// layered returns jobs that each wait for three of the layer before, as YAML and
+// as a Makefile. The semicolon makes make start a shell.
+func layered(layers, width int) (yaml, makefile string) {
 	dice := rand.New(rand.NewPCG(1, 1))
-	var yaml, makefile strings.Builder
+	var jobs, rules strings.Builder
 	var all []string
 	for i := range layers * width {
 		var after []string
@@ -25,15 +26,17 @@ func jobRace(name, work string, layers, width int) race {
 			after = append(after, all[(i/width-1)*width+dice.IntN(width)])
 		}
 		all = append(all, fmt.Sprintf("j.n%d", i))
-		fmt.Fprintf(&yaml, "%s: {run: \"true\", after: [%s]}\n", all[i], strings.Join(after, ", "))
-		fmt.Fprintf(&makefile, "%s: %s\n\ttrue; # $@\n", all[i], strings.Join(after, " "))
+		fmt.Fprintf(&jobs, "%s: {run: \"true\", after: [%s]}\n", all[i], strings.Join(after, ", "))
+		fmt.Fprintf(&rules, "%s: %s\n\ttrue; # $@\n", all[i], strings.Join(after, " "))
 	}
+	return jobs.String(), fmt.Sprintf(".PHONY: %s\nall: %[1]s\n%s", strings.Join(all, " "), &rules)
+}
+
+func jobRace(name, work string, layers, width int) race {
+	yaml, makefile := layered(layers, width)
 	return race{
 		name: name, work: work, beside: "`make -j16` through a shell",
-		files: map[string]string{
-			"jobs/a.yaml": yaml.String(),
-			"Makefile":    fmt.Sprintf(".PHONY: %s\nall: %[1]s\n%s", strings.Join(all, " "), &makefile),
-		},
+		files:  map[string]string{"jobs/a.yaml": yaml, "Makefile": makefile},
 		ours:   "dayend run --date 20260101 2>ran",
 		theirs: "env -u MAKEFLAGS -u MAKELEVEL make -r -j16 >ran",
 		result: `grep -o 'j\.n[0-9]*' ran | sort | cksum`,

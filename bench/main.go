@@ -58,8 +58,15 @@ func run() error {
 			}
 		}
 	}
-	if wanted.MatchString("tpch") {
-		return b.tpch()
+	for _, other := range []struct {
+		name string
+		run  func() error
+	}{{"serve-latency", b.latency}, {"serve-scale", b.estate}, {"tpch", b.tpch}} {
+		if wanted.MatchString(other.name) {
+			if err := other.run(); err != nil {
+				return fmt.Errorf("%s: %w", other.name, err)
+			}
+		}
 	}
 	return nil
 }
