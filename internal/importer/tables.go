@@ -130,6 +130,9 @@ func (ts *Tables) Read(layout Layout) []Row {
 			rows = append(rows, Row{head: head, number: n + 1, values: values})
 		}
 	}
+	if rows == nil && layout.Required { // or a later import would remove every job
+		ts.fail(fmt.Errorf("%s has no rows", t.name))
+	}
 	known := strings.Fields(layout.Keys + " " + layout.Columns + " " + layout.Dates + " " + layout.Ignored)
 	for i, column := range columns {
 		if filled[i] && index(known, column) < 0 {

@@ -114,7 +114,7 @@ func (p *period) coded(code int) (days, bool) {
 func (c *conversion) frequency(row importer.Row) (set days) {
 	codes := strings.Fields(strings.ReplaceAll(row.Text("Frequency"), ",", " "))
 	for _, text := range codes {
-		code, err := strconv.Atoi(text)
+		code, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 		more, ok := c.period.coded(code)
 		if set = set.or(more); err != nil || !ok {
 			row.Refuse("Frequency", "a list of 0, -1, 1 to 31 and 41 to 47")
