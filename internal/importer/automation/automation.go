@@ -40,7 +40,7 @@ type job struct {
 	due        days // when it really runs; none if only by hand
 	done, next calendar.Date
 	stall      string // why it may never run its next date, if so
-	dry        bool   // it starts no other job, or has not for long
+	flow       flow
 }
 
 // The job types that change more than the timer.

@@ -12,7 +12,7 @@ import (
 // makes upstreams wait for their readers. So that no job which ran before now
 // waits for ever:
 //   - a job is due only on the dates that something would have started it for;
-//   - it follows no stream that has dried up, if anything else starts it;
+//   - it follows no stream that has dried up, if something livelier starts it;
 //   - a job that may never run its next date is stalled, and so is all that
 //     follows it. A stalled job is as_of, which holds up no upstream.
 func (c *conversion) decide(ordered []*job) {
@@ -26,7 +26,7 @@ func (c *conversion) decide(ordered []*job) {
 				e.passStall()
 			}
 		}
-		j.dry = c.driedUp(j)
+		j.flow = c.flowOf(j)
 	}
 	// Stalls also pass back from a group's head to its children, and on from them.
 	for queue := slices.Clone(ordered); len(queue) > 0; queue = queue[1:] {
@@ -48,23 +48,41 @@ func (e *edge) passStall() bool {
 	return true
 }
 
-// driedUp reports whether a job starts no others, or has not for long.
-func (c *conversion) driedUp(j *job) bool {
-	return j.Disabled || j.Once || j.due.none() || j.Source != nil && j.lastDate == 0 && c.front != 0 || j.next != 0 && j.next < c.front-patience ||
-		slices.ContainsFunc(j.upstream, func(e *edge) bool { return e.kinds != yesterday && e.up.dry && !e.up.due.none() })
+// flow is how likely a job is to go on starting others.
+type flow uint8
+
+const (
+	stopped flow = iota // it will not, unless an operator acts
+	quiet               // it has not for long
+	flowing
+)
+
+func (c *conversion) flowOf(j *job) flow {
+	f := flowing
+	if j.Disabled || j.Once || j.due.none() {
+		return stopped
+	} else if j.Source != nil && j.lastDate == 0 && c.front != 0 || j.next != 0 && j.next < c.front-patience {
+		f = quiet
+	}
+	for _, e := range j.upstream {
+		if e.kinds != yesterday && !e.up.due.none() {
+			f = min(f, e.up.flow)
+		}
+	}
+	return f
 }
 
 func (c *conversion) chooseTriggers(j *job) {
 	var triggers []*edge
-	flows, outran := false, j.lastDate != 0
+	best, outran := stopped, j.lastDate != 0
 	for _, e := range j.upstream {
 		if e.starts() {
 			triggers = append(triggers, e)
-			flows, outran = flows || !e.up.dry, outran && j.lastDate > e.up.lastDate+patience
+			best, outran = max(best, e.up.flow), outran && j.lastDate > e.up.lastDate+patience
 		}
 	}
 	// A job that has gone on long after its triggers dried up was started by a sender.
-	sent := j.getsFiles() || j.sources != nil && j.timer == nil && (triggers == nil || !flows && outran)
+	sent := j.getsFiles() || j.sources != nil && j.timer == nil && (triggers == nil || best != flowing && outran)
 	if sent && j.timer != nil {
 		j.timer = nil
 		c.Notes.Add(timerDropped, j.Name, "it gets files, and waits for them")
@@ -80,12 +98,15 @@ func (c *conversion) chooseTriggers(j *job) {
 	if !sent {
 		c.dropSources(j)
 	}
+	if sent || j.timer != nil {
+		best = flowing
+	}
 	children, headsGroup := c.period.all, false
 	for _, e := range triggers {
 		switch {
 		case e.kinds&child != 0:
 			children, headsGroup = children.and(e.up.due), true
-		case !e.up.dry || !flows && !sent && j.timer == nil:
+		case e.up.flow == best:
 			started = started.or(e.up.due)
 		case e.kinds == stream:
 			e.cut()
