@@ -36,7 +36,6 @@ Import again at the cut-over, to carry over the dates that the jobs have reached
 		Example: `  dayend import automation export --home /ETL --encoding gbk --dry-run
   dayend import automation --connection old --schema etl
   dayend import talend export --params masters.properties`,
-		ValidArgs: []string{"automation", "talend"},
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || args[0] != "automation" && args[0] != "talend" {
 				return errors.New("say what to import: automation or talend")
@@ -69,9 +68,7 @@ Import again at the cut-over, to carry over the dates that the jobs have reached
 		}
 		report, err := site.Install(dir, f.install)
 		if err == nil && !f.install.DryRun && len(site.Standings) > 0 {
-			err = work(func(cmd *cobra.Command, _ []string, home *batch.Home, _ *progress) error {
-				return home.TakeOver(cmd.Context(), site.Standings)
-			}).in(dir, batch.Operate, cmd, args)
+			_, _, err = ask(cmd, batch.Request{Action: batch.ActTakeOver, Standings: site.Standings})
 		}
 		if err != nil {
 			return err

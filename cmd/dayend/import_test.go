@@ -52,6 +52,15 @@ func (s exampleSite) done(date string) (jobs []string) {
 	return jobs
 }
 
+func (s exampleSite) await(what string, happened func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("gave up waiting for %s:\n%s", what, s.run("dayend", "status"))
+		}
+	}
+}
+
 func (s exampleSite) files(pattern string) (names []string) {
 	paths, _ := filepath.Glob(filepath.Join(s.home, pattern))
 	for _, path := range paths {
@@ -82,13 +91,16 @@ func TestExampleSiteRunsUntouched(t *testing.T) {
 	}
 	const daily = "pdm.balance pdm.day_end stg.account stg.txn"
 	for date, want := range map[string]string{"2026-01-30": daily, "2026-01-31": "mrt.month_balance mrt.month_report " + daily, "2026-02-01": daily} {
-		for deadline := time.Now().Add(time.Minute); strings.Join(s.done(date), " ") != want; time.Sleep(100 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("%s: want %s done, but have:\n%s", date, want, s.run("dayend", "status", "--date", date))
-			}
-		}
+		s.await(want+" on "+date, func() bool { return strings.Join(s.done(date), " ") == want })
 	}
 
+	s.run("dayend", "import", "automation", "export") // its dates are old now, and change nothing
+	if got := strings.Join(s.done("2026-02-01"), " "); got != daily {
+		t.Errorf("after another import, only %s are done", got)
+	}
+	s.await("the script's message", func() bool {
+		return strings.Contains(s.run("dayend", "events"), "It is in the outbox.")
+	})
 	for query, want := range map[string]string{
 		"select tx_date, sum(balance) as total from pdm.balance group by 1 order by 1": "tx_date,total\n2026-01-30,109.50\n2026-01-31,220.00\n2026-02-01,300.50\n",
 		"select * from mrt.month_balance order by branch":                              "tx_date,branch,balance\n2026-01-31,north,159.00\n2026-01-31,south,61.00\n",
