@@ -36,6 +36,7 @@ Stopping rolls back table jobs, and leaves scripts to run on; the next serve tak
 			return err
 		}
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE) // a lost terminal or reader must not end it; jobs would inherit Ignore
+		collectAt(150)                                                          // its live heap is the whole site
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
 		j := journal{log.New(cmd.ErrOrStderr(), "", log.LstdFlags)}

@@ -28,10 +28,20 @@ func (s *served) atMidday() *served {
 }
 
 func TestSecondServeRefuses(t *testing.T) {
-	s := newServed(t, "", "").serve()
-	if output := s.expect(s.start("serve", "--listen", "127.0.0.1:0"), exitFailed); !strings.Contains(output, "already running") {
-		t.Error(output)
+	s := newServed(t, "", "a.a: {source: a, "+stamp+"}").serve()
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT} { // a paused one has no lease to lose
+		if err := s.server.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		if signal == syscall.SIGSTOP {
+			s.drop("dir.A20260101", "")
+		}
+		if output := s.expect(s.start("serve", "--listen", "127.0.0.1:0"), exitFailed); !strings.Contains(output, "already running") {
+			t.Error(output)
+		}
 	}
+	s.reaches("a.a", "20260101", "done")
+	s.equal(s.read("trace"), "a.a 20260101\n")
 }
 
 func TestTimers(t *testing.T) {

@@ -57,7 +57,7 @@ func (h *Home) raise(e event) {
 	}
 	headline := cmp.Or(e.subject, about+": "+headlines[e.kind])
 	if e.attempt == nil {
-		h.watcher.Note(fmt.Sprintf("%s: %s", headline, stored.Text))
+		h.watcher.Note(headline + ": " + strings.TrimPrefix(stored.Text, headline))
 	}
 	for _, rule := range h.Rules(e.kind, e.job) {
 		m := repository.Message{Cause: cmp.Or(e.cause, key), Subject: h.redact(strings.TrimSpace(rule.Subject + " " + headline)), Attachments: e.attachments}
@@ -120,7 +120,7 @@ func (h *Home) requested(path string) (event, error) {
 	defer f.Close()
 	request, err := notify.ReadRequest(f)
 	e := event{kind: project.Message, date: request.Date, key: fmt.Sprint(info.Name(), info.ModTime().UnixNano()),
-		subject: request.Subject, text: cmp.Or(request.Content, request.Subject)}
+		subject: request.Subject, text: strings.TrimSpace(request.Subject + "\n" + request.Content)}
 	e.job, _ = h.Lookup(strings.ToLower(request.System + "." + request.Job))
 	for _, known := range requestKinds {
 		if strings.HasPrefix(strings.ToLower(request.Type), known.start) {

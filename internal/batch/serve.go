@@ -25,8 +25,9 @@ type unattended struct {
 	serving bool
 	since   time.Time
 
-	stamp  string // of the definitions that were last read
-	broken error  // their mistakes
+	reloading sync.Mutex // taken before editing
+	stamp     string     // of the definitions that were last read
+	broken    error      // their mistakes
 
 	files       *intake.Watcher
 	waitsForRun map[string]bool // jobs for which files have come while they run
@@ -130,7 +131,9 @@ func (h *Home) currentStamp() string {
 
 // reload reads the definitions again if they have changed. Broken ones are reported, and the last good stay.
 func (h *Home) reload(ctx context.Context) {
-	if h.purpose != Attend || !h.editing.TryLock() { // the watch tries again
+	h.reloading.Lock()
+	defer h.reloading.Unlock()
+	if h.purpose != Attend || !h.editing.TryLock() { // a rerun may wait for hours, and the watch tries again
 		return
 	}
 	defer h.editing.Unlock()

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -121,26 +122,26 @@ type Standing struct {
 	Session int
 }
 
-// TakeOver records where jobs stand. One that dayend has already run is left alone.
-func (h *Home) TakeOver(ctx context.Context, standings []Standing) error {
-	_, err := h.Do(ctx, Request{Action: ActTakeOver, Standings: standings, Who: Operator()}, h.watcher)
-	return err
-}
-
+// takeOver records where jobs stand, in place of any earlier take-over. One that dayend has run is left alone.
 func (h *Home) takeOver(ctx context.Context, req Request) error {
-	board, err := h.load(ctx, calendar.Never)
-	if err != nil {
+	if err := h.commit(); err != nil {
 		return err
 	}
-	change := repository.Change{Sessions: map[string]int{}, Actions: h.record(req)}
+	change := repository.Change{Restarts: map[string]repository.Job{}, Actions: h.record(req)}
 	for _, s := range req.Standings {
 		job, err := h.Job(s.Job)
 		if err != nil {
 			return UsageError{err}
 		}
-		if board.TakeOver(job, s.Done, s.Next) {
-			change.Sessions[job.Name], h.sessions[job.Name] = s.Session, s.Session
+		if slices.ContainsFunc(h.board.Runs(job), func(r *schedule.Run) bool { return r.Attempts > 0 || r.Ran() && r.Fingerprint != schedule.TakenOver }) {
+			continue
+		}
+		if change.Restarts[job.Name] = (repository.Job{First: cmp.Or(s.Done, s.Next), Session: s.Session}); s.Done != 0 {
+			change.Runs = append(change.Runs, repository.Run{Job: job.Name, Date: s.Done, State: string(schedule.Done), Fingerprint: schedule.TakenOver})
 		}
 	}
-	return h.replace(board, change)
+	if err := h.repository.Save(change); err != nil {
+		return err
+	}
+	return h.refresh(context.WithoutCancel(ctx), calendar.Never)
 }

@@ -10,7 +10,7 @@ import (
 // Change is what one commit stores. Runs and attempts replace those of the same identity.
 type Change struct {
 	Firsts   map[string]calendar.Date // by job, as are the next three
-	Sessions map[string]int
+	Restarts map[string]Job           // its runs are dropped, but for those that an operator skipped
 	Seconds  map[string]float64
 	Holds    map[string]string // why; "" releases
 
@@ -63,7 +63,7 @@ func (r *Repository) transact(work func(*transaction)) error {
 
 // Empty reports whether there is nothing to store.
 func (c Change) Empty() bool {
-	return len(c.Firsts)+len(c.Sessions)+len(c.Seconds)+len(c.Holds)+len(c.Runs)+len(c.Attempts)+len(c.Actions)+len(c.Receipts)+len(c.Events) == 0
+	return len(c.Firsts)+len(c.Restarts)+len(c.Seconds)+len(c.Holds)+len(c.Runs)+len(c.Attempts)+len(c.Actions)+len(c.Receipts)+len(c.Events) == 0
 }
 
 // Save stores a change.
@@ -72,8 +72,9 @@ func (r *Repository) Save(c Change) error {
 		for job, first := range c.Firsts {
 			t.exec("INSERT INTO job (name, first_date) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET first_date = ?2", job, first.String())
 		}
-		for job, session := range c.Sessions {
-			t.exec("INSERT INTO job (name, session) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET session = ?2", job, session)
+		for job, j := range c.Restarts {
+			t.exec("DELETE FROM run WHERE job = ? AND skip NOT IN ('own', 'carry')", job)
+			t.exec("INSERT OR REPLACE INTO job (name, first_date, session) VALUES (?, ?, ?)", job, j.First.String(), j.Session)
 		}
 		for job, seconds := range c.Seconds {
 			t.exec("UPDATE job SET seconds = ? WHERE name = ?", seconds, job)

@@ -102,6 +102,10 @@ func TestOrder(t *testing.T) {
 		"a week waits for its days": {"", "x.a: {select: select 1}\nx.b: {select: from x.a, every: [tue]}", "", "a5 | a6 | b6 | a7"},
 		"an offset reads the day before": {"", "x.a: {run: x}\nx.b: {run: x, after: {job: x.a, offset: -1}}", "",
 			"b5 | a5 | b6 | a6 | b7 | a7"},
+		"a full pool holds up no other": {"slots: 2\npools: {td: 1}",
+			"x.a: {run: x, pool: td, every: [mon]}\nx.b: {run: x, pool: td, every: [mon]}\nx.c: {run: x, every: [mon]}", "", "a5 c5 | b5"},
+		"priority, and then the longest path": {"slots: 1",
+			"x.a: {run: x, every: [mon]}\nx.b: {run: x, every: [mon]}\nx.c: {run: x, after: x.b}\nx.d: {run: x, every: [mon], priority: 1}", "", "d5 | b5 | a5 | c5"},
 		"a full connection holds up no other": {"slots: 2\nconnections: {warehouse: {url: 'duckdb:w', slots: 1}}",
 			"x.a: {select: select 1, every: [mon]}\nx.b: {select: select 1, every: [mon]}\nx.c: {run: x, every: [mon]}", "", "a5 c5 | b5"},
 	} {
@@ -110,6 +114,60 @@ func TestOrder(t *testing.T) {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestFrequenciesMeet(t *testing.T) {
+	const daysAndMonths = "x.d: {run: x, start: 2026-01-29}\nx.m: {run: x, after: x.d, every: month_end}\nx.r: {run: x, after: x.m, every: day, start: 2026-01-31}"
+	for failing, want := range map[string]string{
+		"":    "d29 | d30 | d31 | m31 | r31 d1 | r1 d2 | r2", // the days read the latest month
+		"d30": "d29 | d30",                                   // the month needs every day
+	} {
+		if got := newBoard(t, "", daysAndMonths, 29, 33).waves(failing); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestAFailedDateGoesFirst(t *testing.T) {
+	b := newBoard(t, "slots: 1", "x.a: {run: x}", 5, 6)
+	first := b.waves("a5")
+	b.Ask(b.Jobs[0], day(5))
+	if got := first + " / " + b.waves(""); got != "a5 / a5 | a6" {
+		t.Error(got)
+	}
+}
+
+func TestAnOpenedDateReachesItsWholeBatch(t *testing.T) {
+	b := newBoard(t, "", "x.a: {run: x, start: 2026-01-04}\nx.b: {run: x}\nx.c: {run: x, after: [x.a, x.b]}\n"+
+		"x.d: {run: x, after: x.c, disabled: true}\nx.e: {run: x, after: x.c, every: manual}\nx.f: {run: x}", 1, 0)
+	b.Unattended()
+	b.Open(b.Jobs[0], day(5))
+	if got := b.waves(""); got != "a4 b4 | c4 | a5 b5 | c5" {
+		t.Error(got)
+	}
+	b = b.reopen()
+	if b.Unattended(); b.Next() != nil {
+		t.Error("a restart goes on to a date that nothing opened")
+	}
+}
+
+func TestOnlySuccessorsAreLookedAt(t *testing.T) {
+	var jobs strings.Builder
+	for i := range 25_000 {
+		fmt.Fprintf(&jobs, "x.a%d: {run: x}\nx.b%[1]d: {run: x, after: x.a%[1]d}\n", i)
+	}
+	b := newBoard(t, "", jobs.String(), 5, 5)
+	looked := 0
+	b.Gate = func(r *schedule.Run) bool {
+		looked++
+		return r.Job.Name == "x.a7"
+	}
+	r := b.Next()
+	b.Next()
+	looked = 0
+	if b.Finish(r, schedule.Done, "f"); b.Next() != nil || looked != 1 {
+		t.Errorf("%d runs were looked at", looked)
 	}
 }
 

@@ -1,9 +1,7 @@
 package schedule
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"dayend/internal/calendar"
 	"dayend/internal/project"
@@ -60,25 +58,6 @@ func (b *Board) MarkDone(job *project.Job, date calendar.Date) error {
 	r.Tainted = false
 	b.Finish(r, Done, job.Fingerprint)
 	return nil
-}
-
-// TakeOver records the last date that another scheduler completed or, if there
-// is none, the first to run. It reports false for a job that dayend has run itself.
-func (b *Board) TakeOver(job *project.Job, done, next calendar.Date) bool {
-	l := b.line(job)
-	if slices.ContainsFunc(l.runs, func(r *Run) bool { return r.Attempts > 0 || r.Ran() && r.Fingerprint != TakenOver }) {
-		return false
-	}
-	if done != 0 && l.at(done) == nil {
-		l.insert(done)
-	}
-	if r := l.at(done); r != nil {
-		b.Finish(r, Done, TakenOver)
-	}
-	if first := cmp.Or(done, next); first != 0 {
-		b.begin(l, first)
-	}
-	return true
 }
 
 func (b *Board) skip(r *Run, kind Skip) {

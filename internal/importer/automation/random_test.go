@@ -1,6 +1,7 @@
 package automation_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -186,11 +187,13 @@ func (s *randomSite) takeOver(t *testing.T) (*project.Project, *schedule.Board) 
 	check(t, err)
 	p, err := project.Open(home, nil)
 	check(t, err)
-	board := schedule.NewBoard(p, schedule.Record{})
+	record := schedule.Record{Firsts: map[string]calendar.Date{}}
 	for _, standing := range site.Standings {
 		job, err := p.Job(standing.Job)
 		check(t, err)
-		board.TakeOver(job, standing.Done, standing.Next)
+		if record.Firsts[job.Name] = cmp.Or(standing.Done, standing.Next); standing.Done != 0 {
+			record.Runs = append(record.Runs, schedule.Run{Job: job, Date: standing.Done, State: schedule.Done, Fingerprint: schedule.TakenOver})
+		}
 	}
-	return p, schedule.NewBoard(p, board.Changes())
+	return p, schedule.NewBoard(p, record)
 }
