@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,9 +24,7 @@ func Run(ctx context.Context, p *project.Project, store *repository.Repository) 
 	for _, job := range p.Jobs {
 		systems[job.System()] = p.KeepOf(job.System())
 	}
-	for system, keep := range p.Systems {
-		systems[system] = keep
-	}
+	maps.Copy(systems, p.Systems)
 	var needed map[string]bool
 	var errs []error
 	for system, keep := range systems {

@@ -33,12 +33,12 @@ func exitMark(a repository.Attempt) string { return "dayend: " + a.ID + " ended 
 // grace is how long a command that is told to stop has to clean up.
 const grace = 10 * time.Second
 
-// Killed, as the cause of a context's end, makes an attempt fail for that reason.
+// Killed is a cause for a context's end that makes an attempt fail for that reason.
 type Killed string //nolint:errname // reads as a reason
 
 func (k Killed) Error() string { return string(k) }
 
-// ErrLeft, as the cause of a context's end, leaves a command to run on without dayend.
+// ErrLeft is a cause for a context's end that leaves a command to run on without dayend.
 var ErrLeft = errors.New("dayend stopped, and left it running")
 
 // shell makes an attempt at a run or scripts job.
