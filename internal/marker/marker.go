@@ -55,6 +55,7 @@ func Control(name string) (source string, date calendar.Date, err error) {
 }
 
 var (
+	lineEnd   = regexp.MustCompile(`\r\n?|\n`)
 	separator = regexp.MustCompile(`[\s|,;]+`)
 	checksum  = regexp.MustCompile(`^(?i)([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$`)
 	digits    = regexp.MustCompile(`^\d+$`)
@@ -81,7 +82,7 @@ func Read(name string, r io.Reader) ([]Item, error) {
 	own := strings.TrimSuffix(name, filepath.Ext(name))
 	var items []Item
 	seen := map[string]bool{}
-	for i, line := range strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n") {
+	for i, line := range lineEnd.Split(strings.TrimPrefix(string(content), "\ufeff"), -1) {
 		words := strings.Fields(strings.TrimRight(line, "\x1a"))
 		if !isControl {
 			words = strings.Fields(separator.ReplaceAllString(fixedWidth.ReplaceAllString(line, "$1 $2"), " "))

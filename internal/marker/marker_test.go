@@ -22,6 +22,7 @@ func TestRead(t *testing.T) {
 		{"dir.A20260102", "a 1\n/etc/passwd 10", `line 2: "/etc/passwd" is not the plain name of a file`},
 		{"dir.A20260102", ".. 10", `line 1: ".." is not the plain name of a file`},
 		{"dir.A20260102", "a.dat 1,024", `line 1: "1,024" is not a size; a line is NAME SIZE ROWS`},
+		{"dir.A20260102", "a 1\rb 2\r", "[{a 1 -1 } {b 2 -1 }]"},
 		{"dir.A20260102", "a 1\na 1", `line 2: "a" is listed twice`},
 		{"a.dat.ok", "", "[{a.dat -1 -1 }]"},
 		{"a.dat.OK", "done\n", "[{a.dat -1 -1 }]"},
