@@ -57,7 +57,16 @@ dayend sql "drop schema stg cascade; checkpoint; ` + copyFrom(day2+".utf8") + `"
 		theirs:  `dayend sql "` + copyFrom(file+".utf8") + `"`,
 		result:  digest("stg.customer"),
 	}, {
-		name: "postgres", work: "the same into PostgreSQL", beside: "`psql \\copy` of UTF-8",
+		name: "ebcdic", work: "the same rows in EBCDIC with packed decimals, into DuckDB", beside: "COPY of UTF-8",
+		files: map[string]string{"customer.cpy": customerCopybook, "jobs/a.yaml": fmt.Sprintf(
+			`stg.customer: {load: {file: "customer_{date}.dat", copybook: customer.cpy, encoding: ibm1388}, columns: {%s}}`, eachColumn(0, "%s: %q", ", "))},
+		prepare: makeFile + `[ -f "` + file + `.ebcdic" ] || iconv -f utf-8 -t ibm1388 "` + file + `.utf8" | "$BENCH" -pack >"` + file + `.ebcdic"`,
+		reset:   `ln "` + file + `.ebcdic" DATA/receive/customer_20260101.dat`,
+		ours:    "dayend run --date 20260101",
+		theirs:  `dayend sql "` + copyFrom(file+".utf8") + `"`,
+		result:  digest("stg.customer"),
+	}, {
+		name: "postgres", work: "the GBK file into PostgreSQL", beside: "`psql \\copy` of UTF-8",
 		files:   map[string]string{"jobs/a.yaml": loadJob("stg.customer", "")},
 		prepare: makeFile + `echo "connections: {warehouse: '$DAYEND_TEST_POSTGRES'}" >dayend.yaml`,
 		reset:   send(file, "20260101") + `dayend sql "drop schema if exists stg, dayend cascade; checkpoint"`,

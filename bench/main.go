@@ -16,6 +16,7 @@ var (
 	only    = flag.String("run", "", "only the work whose name matches this `regexp`")
 	rounds  = flag.Int("rounds", 5, "how often each side runs")
 	scale   = flag.Float64("scale", 1, "multiplies the numbers of rows and jobs")
+	packing = flag.Bool("pack", false, "only turn delimited EBCDIC customers into records, as a filter")
 	keep    = flag.String("dir", "", "work in this `folder` and keep it, so that the data is made once")
 )
 
@@ -30,11 +31,14 @@ func main() {
 }
 
 func run() error {
+	if *packing {
+		return pack(os.Stdout, os.Stdin)
+	}
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
 		return err
 	}
-	self, err := filepath.Abs(*program)
+	dayend, err := filepath.Abs(*program)
 	if err != nil {
 		return err
 	}
@@ -48,7 +52,10 @@ func run() error {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
-	b := bench{dir: dir, program: self}
+	b := bench{dir: dir, program: dayend}
+	if b.self, err = os.Executable(); err != nil {
+		return err
+	}
 
 	fmt.Println("| work | beside | dayend | the other | dayend's time ÷ the other's | peak memory |\n| --- | --- | --- | --- | --- | --- |")
 	for _, r := range append(loadRaces(), jobRaces()...) {

@@ -25,7 +25,7 @@ type race struct {
 	result       string            // after each side; it must print the same for both
 }
 
-type bench struct{ dir, program string }
+type bench struct{ dir, program, self string }
 
 // lap is one timed run.
 type lap struct {
@@ -103,7 +103,7 @@ func (b bench) shell(home, script string, args ...string) (string, lap, error) {
 	cmd := exec.Command("bash", append([]string{"-ec", `dayend() { "$PROGRAM" "$@"; }` + "\n" + script, "bench"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, &stdout, &stderr
-	cmd.Env = append(os.Environ(), "PROGRAM="+b.program, "DAYEND_HOME="+home, "DATA="+filepath.Join(b.dir, "data"))
+	cmd.Env = append(os.Environ(), "PROGRAM="+b.program, "BENCH="+b.self, "DAYEND_HOME="+home, "DATA="+filepath.Join(b.dir, "data"))
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
 		return "", lap{}, fmt.Errorf("%s\n%s%s%w", script, &stdout, &stderr, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"dayend/internal/batch"
+	"dayend/internal/copybook"
 	"dayend/internal/flatfile"
 	"dayend/internal/ledger"
 	"dayend/internal/project"
@@ -41,6 +42,9 @@ Without --column, the table's columns serve; with no table either, the header na
 	rule := ruleFlags(flags, &load.Table)
 	flags.Int64Var(&load.Table.MaxRejects, "max-rejects", 0, "how many bad records to set aside before failing")
 	columns := flags.StringArray("column", nil, "one of the file's columns, in order: `NAME:TYPE`, then :WIDTH or :DATE_FORMAT or both")
+	cobol := flags.String("copybook", "", "a COBOL copybook `file` that gives a mainframe file's columns; --column changes their types")
+	dds := flags.String("dds", "", "an AS/400 field listing `file` that does")
+	cmd.MarkFlagsMutuallyExclusive("copybook", "dds")
 	asJSON := jsonFlag(cmd)
 
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
@@ -48,8 +52,13 @@ Without --column, the table's columns serve; with no table either, the header na
 		if load.Files = args; *into != "" {
 			load.Table.Name, errs[0] = schema.ParseTable(*into)
 		}
+		if *cobol+*dds != "" && !flags.Changed("format") {
+			cobra.CheckErr(flags.Set("format", string(flatfile.Mainframe)))
+		}
 		load.Table.Layout, errs[1] = layout()
-		load.Table.Columns, errs[2] = parseColumns(*columns)
+		if load.Table.Columns, errs[2] = parseColumns(*columns); errs[2] == nil && load.Table.Layout.Format == flatfile.Mainframe {
+			errs[2] = describeRecord(&load.Table, *cobol+*dds, *dds != "")
+		}
 		errs[3] = rule()
 		if load.Table.MaxRejects < 0 {
 			errs[4] = fmt.Errorf("--max-rejects is 0 or more, not %d", load.Table.MaxRejects)
@@ -85,8 +94,8 @@ Without --column, the table's columns serve; with no table either, the header na
 // layoutFlags adds the flags that describe a file, and returns a function that reads them.
 func layoutFlags(flags *pflag.FlagSet) func() (flatfile.Layout, error) {
 	l := flatfile.DefaultLayout(flatfile.Delimited)
-	flags.StringVar((*string)(&l.Format), "format", string(l.Format), "delimited or fixed")
-	flags.StringVar(&l.Encoding, "encoding", l.Encoding, "utf-8, utf-16, gbk, gb18030, big5 or latin-1")
+	flags.StringVar((*string)(&l.Format), "format", string(l.Format), "delimited, fixed or mainframe")
+	flags.StringVar(&l.Encoding, "encoding", l.Encoding, "utf-8, utf-16, gbk, gb18030, big5, latin-1, or EBCDIC such as ibm037 or ibm1388")
 	flags.StringVar(&l.Delimiter, "delimiter", l.Delimiter, `of any length; tab, \t and \x01 are control characters`)
 	flags.StringVar(&l.RecordEnd, "record-end", "", "of any length (default a line end)")
 	flags.StringVar(&l.Quote, "quote", l.Quote, "one character, or none")
@@ -96,6 +105,7 @@ func layoutFlags(flags *pflag.FlagSet) func() (flatfile.Layout, error) {
 	flags.BoolVar(&l.TrailingDelimiter, "trailing-delimiter", false, "every record has a delimiter after its last field")
 	flags.StringArrayVar(&l.NullText, "null-text", nil, "an unquoted field that means NULL")
 	flags.BoolVar(&l.Trim, "trim", false, "drop blanks around unquoted text")
+	flags.StringVar((*string)(&l.LengthWord), "length-word", "", "mainframe: records start with a length that is inclusive or exclusive of itself")
 	maxRecord := flags.String("max-record", "16MB", "the longest record")
 	return func() (_ flatfile.Layout, err error) {
 		defaults := flatfile.DefaultLayout(l.Format)
@@ -106,6 +116,9 @@ func layoutFlags(flags *pflag.FlagSet) func() (flatfile.Layout, error) {
 			l.Quote = defaults.Quote
 		} else if l.Quote == "none" {
 			l.Quote = ""
+		}
+		if !flags.Changed("encoding") {
+			l.Encoding = defaults.Encoding
 		}
 		if !flags.Changed("header") {
 			l.Header = defaults.Header
@@ -138,6 +151,22 @@ func ruleFlags(flags *pflag.FlagSet, t *project.Table) func() error {
 		}
 		return errors.Join(errs[:]...)
 	}
+}
+
+func describeRecord(t *project.Table, path string, isDDS bool) error {
+	if path == "" {
+		t.Layout.Size = project.Lay(t.Columns)
+		return nil
+	}
+	record, err := project.ReadLayout(path, isDDS, nil)
+	if e, ok := errors.AsType[*copybook.Error](err); ok {
+		return fmt.Errorf("%s: %w", project.Pos{File: path, Line: e.Line}, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	t.Layout.Size = record.Size
+	t.Columns, err = project.Retype(record.Columns, t.Columns)
+	return err
 }
 
 func parseColumns(specs []string) (columns schema.Columns, err error) {

@@ -85,7 +85,7 @@ func (b *builder) add(cs *charset, raw []byte, row int) string {
 		return b.addText(cs, raw)
 	}
 	// Most values are bare ASCII, and need no decoding.
-	if cs.family != familyUTF16 && len(raw) > 0 && b.parse(raw) == noFault {
+	if cs.family != familyUTF16 && cs.family != familyEBCDIC && len(raw) > 0 && b.parse(raw) == noFault {
 		return ""
 	}
 	if b.stride > 0 && len(raw) > sampleSize {

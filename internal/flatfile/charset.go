@@ -23,6 +23,7 @@ const (
 	familyUTF16
 	familySingle
 	familyDouble // a byte from 0x81 to 0xFE leads a pair; GB18030's four-byte forms are two pairs
+	familyEBCDIC
 )
 
 // charset is an encoding. Files are split in their own bytes, and only values
@@ -38,6 +39,8 @@ type charset struct {
 	// three bytes of UTF-8, then two bits each for their number and the number
 	// of bytes read. Zero means that iconv must be asked.
 	glyphs *[1 << 15]uint32
+
+	ebcdic *ebcdic
 }
 
 const (
@@ -56,6 +59,12 @@ var charsets = map[string]func() (*charset, error){
 	"big5-hkscs":   lazyCharset("big5-hkscs", familyDouble, "BIG5-HKSCS"),
 	"latin-1":      lazyCharset("latin-1", familySingle, "ISO-8859-1"),
 	"windows-1252": lazyCharset("windows-1252", familySingle, "CP1252"),
+	"ibm037":       lazyCharset("ibm037", familyEBCDIC, "IBM037"),
+	"ibm500":       lazyCharset("ibm500", familyEBCDIC, "IBM500"),
+	"ibm1047":      lazyCharset("ibm1047", familyEBCDIC, "IBM1047"),
+	"ibm935":       lazyCharset("ibm935", familyEBCDIC, "IBM935"),
+	"ibm937":       lazyCharset("ibm937", familyEBCDIC, "IBM937"),
+	"ibm1388":      lazyCharset("ibm1388", familyEBCDIC, "IBM1388"),
 }
 
 var charsetAliases = map[string]string{
@@ -67,7 +76,7 @@ func charsetNamed(name string) (*charset, error) {
 	bare := strings.NewReplacer("-", "", "_", "").Replace
 	key := bare(strings.ToLower(name))
 	for known, load := range charsets {
-		if bare(known) == key || known == charsetAliases[key] {
+		if bare(known) == key || strings.Replace(known, "ibm", "cp", 1) == key || known == charsetAliases[key] {
 			return load()
 		}
 	}
@@ -95,6 +104,9 @@ func lazyCharset(name string, family family, iconvNames ...string) func() (*char
 		}
 		if family == familySingle || family == familyDouble {
 			c.fillGlyphs()
+		}
+		if family == familyEBCDIC {
+			c.ebcdic = newEBCDIC(c, slices.Contains([]string{"ibm935", "ibm937", "ibm1388"}, name))
 		}
 		return c, nil
 	})
@@ -207,6 +219,8 @@ func (c *charset) decode(dst, src []byte) ([]byte, int) {
 		return append(dst, src[:n]...), n
 	case familyUTF16:
 		return c.decodeUTF16(dst, src)
+	case familyEBCDIC:
+		return c.ebcdic.decode(dst, src)
 	}
 	// Words are moved whole, past the end of the text: hence the spare room.
 	out, i, glyphs := len(dst), 0, c.glyphs

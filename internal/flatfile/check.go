@@ -34,12 +34,19 @@ func (l Layout) Check(columns schema.Columns) []error {
 		l.checkDelimited(&m)
 	case Fixed:
 		l.checkFixed(&m, columns)
+	case Mainframe:
+		l.checkMainframe(&m, columns)
 	default:
-		m.add("format", "%q is not a format; write delimited or fixed", l.Format)
+		m.add("format", "%q is not a format; write delimited, fixed or mainframe", l.Format)
 	}
-	if cs, err := charsetNamed(l.Encoding); err != nil {
+	switch cs, err := charsetNamed(l.Encoding); {
+	case l.Encoding == "":
+		m.add("encoding", "a mainframe file needs one, such as ibm037, or ibm1388 for Chinese")
+	case err != nil:
 		m.add("encoding", "%v", err)
-	} else {
+	case cs.family == familyEBCDIC && l.Format != Mainframe, cs.family == familyUTF16 && l.Format == Mainframe:
+		m.add("encoding", "EBCDIC needs format: mainframe, and UTF-16 any other")
+	default:
 		marks := [][2]string{{"delimiter", l.Delimiter}, {"record_end", l.RecordEnd}, {"quote", l.Quote}, {"escape", l.Escape}}
 		for _, text := range l.NullText {
 			marks = append(marks, [2]string{"null_text", text})
@@ -62,6 +69,9 @@ func (l Layout) Check(columns schema.Columns) []error {
 		}
 		if l.Format == Delimited && c.Width != 0 {
 			m.add("columns."+c.Name, "a width needs format: fixed")
+		}
+		if l.Format != Mainframe && c.Field != nil {
+			m.add("columns."+c.Name, "a storage needs format: mainframe")
 		}
 	}
 	return m
@@ -114,5 +124,41 @@ func (l Layout) checkFixed(m *mistakes, columns schema.Columns) {
 	}
 	if size > l.MaxRecord {
 		m.add("max_record", "the columns' widths add up to more than %d bytes", l.MaxRecord)
+	}
+}
+
+func (l Layout) checkMainframe(m *mistakes, columns schema.Columns) {
+	if l.Delimiter+l.Quote+l.Escape != "" || l.TrailingDelimiter || l.Header {
+		m.add("format", "a mainframe file has no delimiter, quote, escape or header of names; skip passes over records")
+	}
+	if len(columns) == 0 {
+		m.add("columns", "a mainframe file needs a copybook, a dds, or columns with their widths")
+	}
+	if l.Count != nil && l.Skip+l.Trailer == 0 {
+		m.add("count", "it is a field of a trailer, or of a header that skip passes over, and neither is stated")
+	}
+	if l.LengthWord != "" && l.LengthWord != Inclusive && l.LengthWord != Exclusive {
+		m.add("length_word", "%q is not inclusive or exclusive", l.LengthWord)
+	}
+	if l.Size > l.MaxRecord {
+		m.add("max_record", "a record has %d bytes", l.Size)
+	}
+	storable := func(key string, f *schema.Field) {
+		switch {
+		case f == nil || f.Size < 1:
+			m.add(key, "it needs its width in bytes")
+		case f.Storage == schema.Whole && f.Size > 8, f.Storage == schema.HexFloat && f.Size != 4 && f.Size != 8:
+			m.add(key, "a %s number cannot have %d bytes", f.Storage, f.Size)
+		case f.Storage == schema.National:
+			if _, err := charsetNamed("utf-16be"); err != nil {
+				m.add(key, "%v", err)
+			}
+		}
+	}
+	for _, c := range columns {
+		storable("columns."+c.Name, c.Field)
+	}
+	if l.Count != nil {
+		storable("count", l.Count)
 	}
 }

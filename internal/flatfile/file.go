@@ -27,6 +27,10 @@ type file struct {
 	eof      bool
 	judged   bool // the encoding has been checked against text outside ASCII
 	scan     scanner
+
+	// For a mainframe file.
+	counter []byte // the last record that was skipped
+	ends    []int
 }
 
 // block is a run of whole records.
@@ -57,6 +61,9 @@ func (f *file) start(l Layout, columns schema.Columns) error {
 	declared, err := charsetNamed(l.Encoding)
 	if err != nil {
 		return err
+	}
+	if l.Format == Mainframe {
+		return f.startFrames(l, declared)
 	}
 	head, err := f.sample()
 	if err != nil {
@@ -230,6 +237,9 @@ func (f *file) fill() error {
 // next cuts a block. The caller gives up spare, a buffer of any size, and owns
 // the block's data in its place.
 func (f *file) next(spare []byte) (block, error) {
+	if f.layout.Format == Mainframe {
+		return f.nextFrames(spare)
+	}
 	n, last := 0, false
 	for n == 0 && !last {
 		if enough := 2 * f.readSize; !f.eof || len(f.pending) > enough {

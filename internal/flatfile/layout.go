@@ -1,4 +1,4 @@
-// Package flatfile reads delimited and fixed-width files into record batches.
+// Package flatfile reads delimited, fixed-width and mainframe files into record batches.
 package flatfile
 
 // Format is the way a record is divided into fields.
@@ -7,7 +7,8 @@ type Format string
 // The formats.
 const (
 	Delimited Format = "delimited"
-	Fixed     Format = "fixed" // each column is Width bytes of the file's own encoding
+	Fixed     Format = "fixed"     // each column is Width bytes of the file's own encoding
+	Mainframe Format = "mainframe" // each column has a Field
 )
 
 // NoRecordEnd is the RecordEnd of a fixed-width file whose records abut.
@@ -27,12 +28,17 @@ type Layout struct {
 	NullText          []string // unquoted fields that mean NULL, besides the empty one
 	Trim              bool     // drop blanks around unquoted text
 	MaxRecord         int      // bytes
+	Framing
 }
 
 // DefaultLayout returns the layout that a format has where nothing else is said.
 func DefaultLayout(format Format) Layout {
 	l := Layout{Format: format, Encoding: "utf-8", MaxRecord: 16 << 20}
-	if format != Fixed {
+	switch format {
+	case Fixed:
+	case Mainframe:
+		l.Encoding = "" // code pages look alike, so a guess would garble some text silently
+	default:
 		l.Delimiter, l.Quote, l.Header = ",", `"`, true
 	}
 	return l

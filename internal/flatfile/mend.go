@@ -23,8 +23,10 @@ func Mend(dst io.Writer, path string, layout Layout, rejects []Reject, fixed []b
 		return err
 	}
 	defer f.Close()
-	if fixed, err = f.asRecords(fixed); err != nil {
-		return err
+	if layout.Format != Mainframe { // no text editor has had its bytes
+		if fixed, err = f.asRecords(fixed); err != nil {
+			return err
+		}
 	}
 	src, err := openStream(path, io.Discard)
 	if err != nil {

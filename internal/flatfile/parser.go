@@ -40,6 +40,9 @@ func newParser(r *Reader) *parser {
 
 func (p *parser) parse() error {
 	f, data := p.block.file, p.block.data
+	if f.layout.Format == Mainframe {
+		return p.parseFrames()
+	}
 	p.reset(f.syntax, data)
 	p.counted, p.lineNo = 0, p.block.line
 	p.truncate()
@@ -204,13 +207,16 @@ func (p *parser) miscount(r record) string {
 }
 
 func (p *parser) reject(r record, column, reason string) error {
-	p.truncate()
 	p.lineNo += p.lines(p.data[p.counted:r.from])
 	p.counted = r.from
-	p.rejects = append(p.rejects, Reject{
-		File: p.block.file.name, Line: p.lineNo, Offset: p.block.offset + int64(r.from),
-		Column: column, Reason: reason, Raw: bytes.Clone(p.data[r.from:r.next]),
-	})
+	return p.keep(Reject{Line: p.lineNo, Offset: p.block.offset + int64(r.from), Column: column, Reason: reason, Raw: p.data[r.from:r.next]})
+}
+
+// keep takes back the values of a record, and holds it as a reject.
+func (p *parser) keep(reject Reject) error {
+	p.truncate()
+	reject.File, reject.Raw = p.block.file.name, bytes.Clone(reject.Raw)
+	p.rejects = append(p.rejects, reject)
 	if len(p.rejects) < heldRejects {
 		return nil
 	}

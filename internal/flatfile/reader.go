@@ -119,7 +119,7 @@ func (r *Reader) openNext() error {
 			return err
 		}
 		r.paths = r.paths[1:]
-		if err = r.bind(f); err == nil && !f.done() {
+		if err = r.bind(f); err == nil && (!f.done() || f.layout.Format == Mainframe) { // its count is still to be verified
 			r.file = f
 			return nil
 		}

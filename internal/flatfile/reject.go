@@ -31,7 +31,10 @@ func (r Reject) String() string {
 func Readable(raw []byte, encoding string) string {
 	cs, err := charsetNamed(encoding)
 	if err != nil {
-		cs = &charset{family: familyUTF8}
+		cs = plainUTF8
+	}
+	if cs.family == familyEBCDIC { // its numbers are not text
+		return fmt.Sprintf("% X", raw)
 	}
 	if ordered, _, err := cs.forFile(raw); err == nil {
 		cs = ordered
@@ -64,6 +67,10 @@ func (c *charset) readable(raw []byte) string {
 
 // show quotes a value for a message, and shortens a long one.
 func (c *charset) show(raw []byte) string {
+	if c.family == familyEBCDIC {
+		text, _ := c.text(raw)
+		return quoted(text)
+	}
 	n := 0
 	for range 60 {
 		n += c.charLen(raw[n:])
@@ -74,13 +81,16 @@ func (c *charset) show(raw []byte) string {
 	return `"` + c.readable(raw) + `"`
 }
 
-func quoted(text string) string { return (&charset{family: familyUTF8}).show([]byte(text)) }
+func quoted(text string) string { return plainUTF8.show([]byte(text)) }
 
 // undecodable explains why decode stopped at raw[at].
 func (c *charset) undecodable(raw []byte, at int) string {
 	bad := raw[at : at+c.charLen(raw[at:])]
 	if string(bad) == string(c.ascii("\x00")) {
 		return c.show(raw) + " holds a NUL character, which text cannot store"
+	}
+	if c.family == familyEBCDIC && raw[at] == shiftOut {
+		return "it has double-byte text, which " + c.name + " lacks; for Chinese, write ibm1388, ibm935 or ibm937"
 	}
 	reason := fmt.Sprintf("%s is not valid %s (at % X)", c.show(raw), c.name, bad)
 	if _, long, _ := census(raw); c.family == familyUTF8 && long == 0 {

@@ -3,12 +3,14 @@ package project
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"hash"
 	"maps"
 	"slices"
 
 	"dayend/internal/apply"
+	"dayend/internal/flatfile"
 	"dayend/internal/sqltext"
 )
 
@@ -69,6 +71,10 @@ func (d digest) table(t *Table) {
 			c.Title = ""
 		}
 		d.add("column", c.Name, c.Type.String(), c.Title, c.Format, fmt.Sprint(c.Width))
+	}
+	if l.Format == flatfile.Mainframe {
+		layout, _ := json.Marshal([]any{l.Framing, t.Columns}) // it follows the pointers, which make no loop
+		d.add("mainframe", string(layout))
 	}
 	d.add("key", slices.Sorted(slices.Values(rule.Key))...)
 	d.add("ignore", slices.Sorted(slices.Values(rule.Ignore))...)

@@ -86,9 +86,9 @@ type jobReader struct {
 	reader
 	settings *Settings
 	drafts   []*draft
-	sqlFiles []string
-	engine   string // of the job that is being read
-	whole    bool   // the file could be parsed
+	files    []string // that definitions name
+	engine   string   // of the job that is being read
+	whole    bool     // the file could be parsed
 }
 
 func (r *jobReader) read() {
@@ -287,7 +287,7 @@ func (r *jobReader) sql(f field) string {
 		return ""
 	}
 	if name := strings.TrimSpace(text); strings.EqualFold(filepath.Ext(name), ".sql") && !strings.Contains(name, "\n") {
-		r.sqlFiles = append(r.sqlFiles, name)
+		r.files = append(r.files, name)
 		data, err := os.ReadFile(fromHome(r.home, name))
 		if err != nil {
 			advice := ""

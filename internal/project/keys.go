@@ -107,9 +107,9 @@ var jobKeys = slices.Concat(keys{
 
 var initialKeys = jobKeys.only("load", "select", "columns", "checks", "mode", "delta", "deleted_when", "allow_empty")
 
-var loadKeys = keys{
+var loadKeys = slices.Concat(keys{
 	{name: "file", shape: aText, doc: "The name in DATA/receive, with {date} or {date:YYYY-MM-DD}; * stands for any text."},
-	{name: "format", shape: shape{"enum": []string{"delimited", "fixed"}}, doc: "How a record is divided. Default: delimited."},
+	{name: "format", shape: shape{"enum": []string{"delimited", "fixed", "mainframe"}}, doc: "How a record is divided. Default: delimited."},
 	{name: "encoding", shape: aScalar, doc: "Such as gbk or utf-16. Default: utf-8."},
 	{name: "delimiter", shape: aText, doc: "What stands between fields, of any length. Default: a comma."},
 	{name: "record_end", shape: aText, doc: "What ends a record. Default: LF or CRLF."},
@@ -122,13 +122,14 @@ var loadKeys = keys{
 	{name: "trim", shape: aFlag, doc: "Drop blanks around unquoted text."},
 	{name: "max_rejects", shape: aCount, doc: "Bad records to set aside before the load fails. Default: 0."},
 	{name: "max_record", shape: either(aText, aCount), doc: "The largest record. Default: 16MB."},
-}
+}, mainframeKeys)
 
 var columnKeys = keys{
 	{name: "type", shape: aText, doc: "Such as bigint, varchar(60), decimal(15,2) or date."},
 	{name: "format", shape: aText, doc: "How the file spells a date or time, such as DD/MM/YYYY."},
 	{name: "title", shape: aScalar, doc: "The name that people use; a header may have it."},
-	{name: "width", shape: aSlots, doc: "Bytes in a fixed-width record."},
+	{name: "width", shape: aSlots, doc: "Bytes in a fixed-width or mainframe record."},
+	{name: "storage", shape: shape{"enum": storages}, doc: "How a mainframe record holds it. Default: text."},
 }
 
 var checkKeys = keys{

@@ -53,7 +53,7 @@ func Open(home string, views Views) (*Project, error) {
 	for _, r := range readJobs(home, l.jobFiles("jobs"), &l.Settings) {
 		l.problems = append(l.problems, r.problems...)
 		l.partial = l.partial || !r.whole
-		l.drafts, l.SQLFiles = append(l.drafts, r.drafts...), append(l.SQLFiles, r.sqlFiles...)
+		l.drafts, l.SQLFiles = append(l.drafts, r.drafts...), append(l.SQLFiles, r.files...)
 	}
 	if err := l.link(); len(l.problems) > 0 {
 		return nil, l.problems.err()

@@ -69,8 +69,10 @@ func (r *jobReader) check(d *draft, spec *tableSpec, t *Table) bool {
 		if e, ok := errors.AsType[*flatfile.KeyError](err); ok {
 			key, column, _ := strings.Cut(e.Key, ".")
 			line = cmp.Or(spec.load.get(key).line, spec.stated.get(key).line, line)
-			if i := t.Columns.Index(column); i >= 0 {
-				line = r.mapping(spec.stated.get("columns"))[i].line
+			for _, declared := range r.mapping(spec.stated.get("columns")) {
+				if strings.EqualFold(declared.key, column) {
+					line = declared.line
+				}
 			}
 		}
 		r.problems.add(Pos{r.file, line}, "%v", err)
@@ -98,6 +100,7 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 		t.Select = sqltext.Split(t.Select)[0].Text
 	}
 	t.Columns, t.Checks = r.columns(get("columns"), d.Kind), r.checks(get("checks"))
+	r.mainframe(load, get("columns"), t)
 	t.Rule = apply.Rule{Mode: apply.Full, Key: r.words(get("key")), Ignore: r.words(get("ignore")), Dating: r.settings.Dating}
 	parsed(&r.reader, get("mode"), &t.Rule.Mode, ParseMode)
 	parsed(&r.reader, get("current"), &t.Rule.Current, parseTable)
@@ -151,6 +154,9 @@ func (r *jobReader) load(f field, stated fields, t *Table) {
 	get, format := stated.get, flatfile.Delimited
 	if !get("file").stated() {
 		r.fail(f, "load needs a file, as in file: acct_{date}.dat")
+	}
+	if get("copybook").stated() || get("dds").stated() {
+		format = flatfile.Mainframe
 	}
 	if text := r.text(get("format")); text != "" {
 		format = flatfile.Format(strings.ToLower(text))
@@ -234,7 +240,10 @@ func (r *jobReader) columns(f field, kind Kind) schema.Columns {
 			stated := r.object(entry, columnKeys)
 			typed, c.Format, c.Title = stated.get("type"), r.text(stated.get("format")), r.text(stated.get("title"))
 			r.number(stated.get("width"), &c.Width, 1, math.MaxInt32)
-			if kind != Load && (c.Format != "" || c.Width != 0) {
+			for _, storage := range choices(&r.reader, stated.get("storage"), storages) {
+				c.Field = &schema.Field{Storage: storage}
+			}
+			if kind != Load && (c.Format != "" || c.Width != 0 || c.Field != nil) {
 				r.fail(entry, "%s: format and width describe a file, and this job loads none", entry.key)
 			}
 		}

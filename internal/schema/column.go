@@ -14,6 +14,7 @@ type Column struct {
 	Title  string // the name that people use; a header may have it in place of Name
 	Format string // how a file spells a date or time, such as DD/MM/YYYY
 	Width  int    // bytes in a fixed-width record
+	Field  *Field // in a mainframe record
 }
 
 // Columns is a list of columns. Their names match without regard to case.
