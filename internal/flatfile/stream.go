@@ -2,7 +2,6 @@ package flatfile
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/zeebo/xxh3"
 )
 
@@ -72,13 +70,9 @@ func openStream(path string, seen io.Writer) (*stream, error) {
 		return nil, err
 	}
 	s := &stream{bufio.NewReaderSize(io.TeeReader(f, seen), sampleSize), f, filepath.Base(path)}
-	if magic, _ := s.Peek(3); bytes.Equal(magic, []byte{0x1F, 0x8B, 8}) {
-		z, err := gzip.NewReader(s.Reader)
-		if err != nil {
-			f.Close()
-			return nil, fmt.Errorf("%s: %w", s.name, gzipError(err))
-		}
-		s.Reader = bufio.NewReaderSize(&gunzip{z: z}, sampleSize)
+	if s.Reader, err = Uncompressed(s.Reader); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%s: %w", s.name, err)
 	}
 	return s, nil
 }
@@ -90,26 +84,4 @@ func (s *stream) sample() ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", s.name, err)
 	}
 	return b, nil
-}
-
-// gunzip keeps a damaged stream from passing for a short one.
-type gunzip struct {
-	z   *gzip.Reader
-	err error
-}
-
-func (g *gunzip) Read(b []byte) (n int, _ error) {
-	if g.err == nil {
-		if n, g.err = g.z.Read(b); g.err != nil && !errors.Is(g.err, io.EOF) {
-			g.err = gzipError(g.err)
-		}
-	}
-	return n, g.err
-}
-
-func gzipError(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return errors.New("the gzip data is truncated; have the file sent again")
-	}
-	return fmt.Errorf("the gzip data is damaged: %w", err)
 }
