@@ -91,15 +91,17 @@ func (h *Home) orderLoad(ctx context.Context, o task.Order, r *schedule.Run, att
 		}
 	}
 	earlier := accepted.Files
-	attempts = slices.DeleteFunc(attempts, func(a repository.Attempt) bool { return a.Origin == "" || a.Origin == intake.ReceiveDir })
-	if n := len(attempts); n > 0 && !r.Ran() && !strings.HasPrefix(attempts[n-1].Origin, intake.QueueDir) {
-		switch left, err := h.Left(attempts[n-1]); {
-		case err != nil:
+	attempts = slices.DeleteFunc(attempts, func(a repository.Attempt) bool { return !strings.HasPrefix(a.Origin, intake.FailDir) })
+	if n := len(attempts); n > 0 && !r.Ran() {
+		left, err := h.Left(attempts[n-1])
+		if err != nil {
 			return o, accepted, err
-		case o.Input.Empty():
+		}
+		if o.Input.Empty() {
 			o.Input = left
-		case len(left.New) > 1:
-			earlier = left.Paths()
+		}
+		if paths := left.Paths(); len(paths) > 1 {
+			earlier = paths
 		}
 	}
 	if o.Input.Listed {

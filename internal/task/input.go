@@ -60,7 +60,11 @@ func (s Site) Left(a repository.Attempt) (Input, error) {
 	switch {
 	case a.Origin == "" || a.Origin == intake.ReceiveDir:
 		return Input{}, nil
-	case a.Connection != "" || strings.HasPrefix(a.Origin, intake.QueueDir):
+	case a.Connection != "":
+		in, err := s.Folder(a.Origin)
+		in.Archived = slices.DeleteFunc(slices.Clone(a.Files), func(path string) bool { return filepath.Dir(path) == archiveDir(a) })
+		return in, err
+	case strings.HasPrefix(a.Origin, intake.QueueDir):
 		return s.Folder(a.Origin)
 	}
 	in := Input{Dir: a.Origin, New: baseNames(a.Files), Checksum: a.Checksum}
