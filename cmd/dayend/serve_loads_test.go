@@ -2,6 +2,7 @@ package main
 
 import (
 	"testing"
+	"time"
 )
 
 func TestFailedLoadKeepsAllItsFiles(t *testing.T) {
@@ -16,4 +17,45 @@ func TestFailedLoadKeepsAllItsFiles(t *testing.T) {
 	}
 	s.reaches("stg.t", "20260101", "done")
 	s.equal(s.rows("from stg.t order by 1"), "1 2")
+}
+
+const subscribers = `
+dw.s:
+  load: {file: "s_{date}_add.csv"}
+  columns: {id: integer, v: integer}
+  mode: history
+  key: id
+  delta: true
+  initial: {load: {file: "s_{date}_all*.csv"}, delta: false}`
+
+func TestInitialFilesAreTakenTogether(t *testing.T) {
+	s := newServed(t, "", subscribers).serve()
+	s.drop("s_20260101_all2.csv", "id,v\n2,0\n")
+	s.vouch("s_20260101_all1.csv", "id,v\n1,0\n")
+	time.Sleep(time.Second)
+	s.drop("s_20260101_all2.csv.ok", "")
+	s.reaches("dw.s", "20260101", "done")
+	s.equal(s.rows("select id from dw.s order by 1"), "1 2")
+}
+
+func TestDeltaIsNotTakenForTheInitialFile(t *testing.T) {
+	s := newServed(t, "", subscribers).serve()
+	s.vouch("s_20260102_add.csv", "id,v\n2,1\n")
+	s.raises("receiving .*dw.s loads s_20260102_all\\*.csv on 2026-01-02")
+	s.vouch("s_20260101_add.csv", "id,v\n9,9\n")
+	s.vouch("s_20260101_all.csv", "id,v\n1,0\n2,0\n")
+	s.reaches("dw.s", "20260102", "done")
+	s.vouch("s_20260103_all.csv", "id,v\n3,0\n")
+	s.raises("receiving .*dw.s loads s_20260103_add.csv on 2026-01-03")
+	s.equal(s.rows("select id, v, s_date from dw.s order by 1, 2"), "1,0,2026-01-01 2,0,2026-01-01 2,1,2026-01-02")
+}
+
+func TestQueuedDeltaIsRefusedWhenTheFirstDateIsSkipped(t *testing.T) {
+	s := newServed(t, "", subscribers+"\n  start: 2026-01-01").serve()
+	s.vouch("s_20260102_add.csv", "id,v\n2,1\n")
+	s.holds("DATA/receive", "")
+	s.run("skip", "dw.s", "--date", "20260101")
+	s.reaches("dw.s", "20260102", "failed .*loads s_20260102_all")
+	s.vouch("s_20260102_all.csv", "id,v\n1,0\n2,1\n")
+	s.reaches("dw.s", "20260102", "done 2 read")
 }

@@ -122,6 +122,12 @@ func (s site) raises(pattern string) {
 // drop writes a file into DATA/receive.
 func (s site) drop(name, content string) { s.write("DATA/receive/"+name, content) }
 
+// vouch sends a file and its marker.
+func (s site) vouch(name, content string) {
+	s.drop(name, content)
+	s.drop(name+".ok", "")
+}
+
 // deliver sends files, given as names and contents, and then their control file.
 func (s site) deliver(control string, files ...string) {
 	var list strings.Builder

@@ -85,6 +85,9 @@ func (h *Home) resume(o *task.Order, r *schedule.Run, attempts []repository.Atte
 }
 
 func (h *Home) orderLoad(ctx context.Context, o task.Order, r *schedule.Run, attempts []repository.Attempt) (_ task.Order, accepted repository.Attempt, err error) {
+	if err := misfit(r.Job, o.Table, r.Date, o.Input.New); err != nil {
+		return o, accepted, err
+	}
 	if r.Ran() || len(o.Table.SharedFile) > 0 {
 		if accepted, err = h.accepted(ctx, r.Job, o.Table, r.Date); err != nil {
 			return o, accepted, err
@@ -111,6 +114,16 @@ func (h *Home) orderLoad(ctx context.Context, o task.Order, r *schedule.Run, att
 		err = fmt.Errorf("%w, %s", errNoFile, filepath.Join(intake.ReceiveDir, o.Table.File.For(r.Date)))
 	}
 	return o, accepted, err
+}
+
+// misfit refuses a job's initial file on a date that takes the usual one, and the other way round.
+func misfit(job *project.Job, table *project.Table, date calendar.Date, names []string) error {
+	for _, name := range names {
+		if job.Initial != nil && !table.File.Matches(name, date) && job.FileOf(name, date).Matches(name, date) {
+			return fmt.Errorf("%s loads %s on %s, not %s: its first date takes the initial file, and no other does", job.Name, table.File.For(date), date, name)
+		}
+	}
+	return nil
 }
 
 // attempts returns a run's attempts, with those that are not yet stored.

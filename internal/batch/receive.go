@@ -88,6 +88,13 @@ func (h *Home) judge(o intake.Offer) error {
 	case isQueued && queued == o.Checksum && r != nil && r.State != schedule.Failed:
 		return fault(intake.Duplicate, "the same content is already queued for %s", r)
 	}
+	table := h.board.Table(job, date)
+	if pending := h.board.Pending(job); pending != 0 && pending < date { // that one will be the first
+		table = job.Table
+	}
+	if err := misfit(job, table, date, o.Names()); err != nil {
+		return fault("", "%v", err)
+	}
 	return nil
 }
 

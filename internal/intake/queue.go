@@ -65,12 +65,13 @@ func fill(p *project.Project, d Delivery, checksum, hidden, old string) error {
 	if err := errors.Join(Move(receive, notes, d.Markers...), Move(receive, hidden, d.Names()...)); err != nil {
 		return err
 	}
-	if d.Control == "" && d.Job.Kind == project.Load && strings.Contains(string(d.Job.Table.File), "*") {
+	if d.Control == "" && d.Job.Kind == project.Load {
 		earlier, err := Files(old)
 		if err != nil {
 			return err
 		}
-		for _, name := range slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(d.Names(), name) }) {
+		pattern := d.Job.FileOf(d.Items[0].Name, d.Date)
+		for _, name := range slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(d.Names(), name) || !pattern.Matches(name, d.Date) }) {
 			if err := os.Link(filepath.Join(old, name), filepath.Join(hidden, name)); err != nil {
 				return err
 			}

@@ -41,8 +41,8 @@ func (l *Listing) survey() (offers []Offer) {
 			speak(Offer{Delivery: d, Err: err})
 		}
 	}
-	gathered := map[project.Loading]*Offer{}
-	gather := func(at project.Loading, name string, items []marker.Item, open bool) {
+	gathered := map[set]*Offer{}
+	gather := func(at set, name string, items []marker.Item, open bool) {
 		if gathered[at] == nil {
 			gathered[at] = &Offer{Delivery: Delivery{Job: at.Job, Date: at.Date}}
 		}
@@ -60,22 +60,23 @@ func (l *Listing) survey() (offers []Offer) {
 			continue
 		}
 		switch at, items, err := l.markedFor(name); {
-		case len(items) > 0 && spoken[items[0].Name] && gathered[at] == nil: // a control file has it
+		case len(items) > 0 && spoken[items[0].Name] && gathered[setOf(at, items[0].Name)] == nil: // a control file has it
 		case err != nil:
 			speak(Offer{Delivery: Delivery{Job: at.Job, Date: at.Date, Markers: []string{name}, Items: items}, Err: err})
 		default:
-			gather(at, name, items, starred(at.Job) && !strings.HasSuffix(strings.ToLower(name), ".verf"))
+			files := setOf(at, items[0].Name)
+			gather(files, name, items, files.pattern.Starred() && !strings.HasSuffix(strings.ToLower(name), ".verf"))
 		}
 	}
 	if slices.ContainsFunc(l.project.Jobs, func(j *project.Job) bool { return j.Stable }) {
 		for _, name := range l.names {
 			if at, ok := l.project.Loader(name); ok && at.Job.Stable && !spoken[name] {
-				gather(at, "", unstated(name), true)
+				gather(setOf(at, name), "", unstated(name), true)
 			}
 		}
 	}
 	for at, o := range gathered {
-		if !o.open || !slices.ContainsFunc(l.Matching(at.Job.Table.File, at.Date), func(name string) bool { return !spoken[name] }) {
+		if !o.open || !slices.ContainsFunc(l.Matching(at.pattern, at.Date), func(name string) bool { return !spoken[name] }) {
 			offers = append(offers, *o)
 		}
 	}
@@ -83,7 +84,18 @@ func (l *Listing) survey() (offers []Offer) {
 	return offers
 }
 
-func starred(job *project.Job) bool { return strings.Contains(string(job.Table.File), "*") }
+// set names the files that are taken together. A date's initial ones are apart from its usual ones.
+type set struct {
+	project.Loading
+	pattern project.FilePattern
+}
+
+func setOf(at project.Loading, name string) set {
+	if at.Job == nil {
+		return set{}
+	}
+	return set{at, at.Job.FileOf(name, at.Date)}
+}
 
 // markedFor returns the run that a marker is for.
 func (l *Listing) markedFor(name string) (at project.Loading, items []marker.Item, err error) {

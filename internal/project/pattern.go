@@ -220,3 +220,15 @@ func (p *Project) Loader(name string) (first Loading, ok bool) {
 	}
 	return first, ok
 }
+
+// Starred reports whether a date may have several files.
+func (p FilePattern) Starred() bool { return strings.Contains(string(p), "*") }
+
+// FileOf returns the one of a load job's patterns that a name belongs to.
+func (j *Job) FileOf(name string, date calendar.Date) FilePattern {
+	usual := j.Table.File
+	if j.Initial != nil && j.Initial.File.Matches(name, date) && (!usual.Starred() || !usual.Matches(name, date)) {
+		return j.Initial.File
+	}
+	return usual
+}
