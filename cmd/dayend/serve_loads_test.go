@@ -59,3 +59,25 @@ func TestQueuedDeltaIsRefusedWhenTheFirstDateIsSkipped(t *testing.T) {
 	s.vouch("s_20260102_all.csv", "id,v\n1,0\n2,1\n")
 	s.reaches("dw.s", "20260102", "done 2 read")
 }
+
+func TestSharedFileReachesEachJobThatWantsIt(t *testing.T) {
+	s := newServed(t, "", `
+stg.a: {load: {file: "t_{date}.csv"}, disabled: true}
+stg.b: {load: {file: "t_{date}.csv"}, every: month_end}
+stg.c: {load: {file: "t_{date}.csv"}, mode: append}
+stg.d: {load: {file: "t_{date}.csv"}, mode: append}`).serve()
+	s.vouch("t_20260130.csv", "id\n30\n")
+	s.reaches("stg.d", "20260130", "done")
+	s.vouch("t_20260131.csv", "id\n31\n")
+	s.reaches("stg.d", "20260131", "done")
+	s.run("skip", "stg.c", "--date", "20260201")
+	s.vouch("t_20260201.csv", "id\n1\n")
+	s.reaches("stg.d", "20260201", "done")
+
+	s.run("hold", "stg.c")
+	s.vouch("t_20260202.csv", "id\n2\n")
+	s.holds("DATA/receive", "")
+	s.run("skip", "stg.c", "--date", "20260202")
+	s.reaches("stg.d", "20260202", "done")
+	s.equal(s.rows("select id from stg.d order by etl_date")+"|"+s.rows("select id from stg.c order by 1")+"|"+s.rows("from stg.b"), "30 31 1 2|30 31|31")
+}

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"dayend/internal/calendar"
 	"dayend/internal/intake"
 	"dayend/internal/project"
 	"dayend/internal/repository"
@@ -35,6 +34,7 @@ func (d desk) Receive(o intake.Offer) {
 	}
 	err := o.Err
 	if err == nil {
+		o.Job = h.taker(o.Job, o.Date, o.Names())
 		err = h.judge(o)
 	}
 	switch fault, isFault := errors.AsType[*intake.Fault](err); {
@@ -120,7 +120,7 @@ func (h *Home) accept(o intake.Offer) error {
 	}
 	if o.Job.Table != nil {
 		for _, sharer := range o.Job.Table.SharedFile {
-			if sharer.Every == calendar.Arrival || sharer.Every.Due(o.Date) {
+			if h.wants(sharer, o.Date) {
 				h.board.Open(sharer, o.Date)
 			}
 		}

@@ -89,7 +89,7 @@ func (h *Home) reopen() {
 		case r.State == schedule.Failed && h.cameAfterFailure(r):
 			h.revive(r)
 		case r.State == schedule.Skipped:
-			h.trouble(intake.Discard(h.Project, at.Job, at.Date, intake.Bypass))
+			h.trouble(h.passOn(at.Job, at.Date))
 		}
 	}
 	h.watched = nil

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"dayend/internal/calendar"
-	"dayend/internal/intake"
 	"dayend/internal/project"
 	"dayend/internal/repository"
 	"dayend/internal/schedule"
@@ -51,7 +50,7 @@ func (h *Home) settle(ctx context.Context, req Request) ([]Status, error) {
 	for i, r := range changes.Runs {
 		if r.State.Settled() {
 			settled = append(settled, &changes.Runs[i])
-			if err := intake.Discard(h.Project, r.Job, r.Date, intake.Bypass); err != nil {
+			if err := h.passOn(r.Job, r.Date); err != nil {
 				return nil, err
 			}
 		}
