@@ -196,3 +196,11 @@ ods.kept: {scripts: {load: "true"}}`)
 	})
 	s.equal(s.under("DATA/fail")+"|"+s.under("LOG/PDM"), "BAD.dat PDM_BAD_20260101.dir|load.1.log")
 }
+
+func TestReloadFindsASQLFileThatCameLate(t *testing.T) {
+	s := newServed(t, "", "a.a: {}").serve()
+	s.write("jobs/more.yaml", "a.b: {select: jobs/b.sql}")
+	s.raises("trouble .*b.sql")
+	s.write("jobs/b.sql", "select 1 as n")
+	s.eventually("it reloads", func() bool { return strings.Contains(s.read("serve.log"), "read the definitions again: 2 jobs") })
+}

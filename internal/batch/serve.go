@@ -46,6 +46,7 @@ func (h *Home) Serve(ready func()) error {
 	h.background.Go(h.watchDefinitions)
 	h.background.Go(h.scanRemotes)
 	h.every(func(s project.Settings) time.Duration { return s.Intake.Sweep }, h.checkTimes)
+	h.every(func(s project.Settings) time.Duration { return s.Intake.Sweep }, h.retryBroken)
 	h.every(func(s project.Settings) time.Duration { return 6 * s.Intake.Sweep }, h.checkSpace)
 	h.every(func(project.Settings) time.Duration { return time.Hour }, h.tidy)
 	ready()
@@ -124,6 +125,15 @@ func (h *Home) watchDefinitions() {
 	}
 }
 
+// retryBroken reads broken definitions again, as the mistake may be in a .sql file that the stamp does not know of.
+func (h *Home) retryBroken() {
+	h.mu.Lock()
+	broken := h.broken != nil
+	if h.mu.Unlock(); broken {
+		h.reload(h.life)
+	}
+}
+
 func (h *Home) currentStamp() string {
 	site := h.Current()
 	return project.Stamp(site.Home, site.SQLFiles)
@@ -138,7 +148,7 @@ func (h *Home) reload(ctx context.Context) {
 	}
 	defer h.editing.Unlock()
 	old, stamp := h.Current(), h.currentStamp()
-	if stamp == h.stamp {
+	if stamp == h.stamp && h.broken == nil {
 		return
 	}
 	p, err := project.Open(old.Home, old.Databases.Views(ctx))
