@@ -183,3 +183,17 @@ func TestInvoke(t *testing.T) {
 	s.reaches("pdm.a", "20260102", "done")
 	s.equal(fmt.Sprint(s.stop(syscall.SIGTERM)), "0")
 }
+
+func TestNewFileAfterAFailedRerun(t *testing.T) {
+	s := newServed(t, "", `pdm.a: {source: a, run: 'grep good "$@"'}`).serve()
+	s.deliver("dir.A20260101", "a.dat", "bad\n")
+	s.reaches("pdm.a", "20260101", "failed")
+	s.expect(s.start("rerun", "pdm.a", "--date", "20260101"), exitFailed)
+	s.deliver("dir.A20260101", "a.dat", "good\n")
+	s.reaches("pdm.a", "20260101", "done")
+
+	s.deliver("dir.A20260101", "a.dat", "worse\n")
+	s.expect(s.start("rerun", "pdm.a", "--date", "20260101"), exitFailed)
+	s.deliver("dir.A20260101", "a.dat", "good again\n")
+	s.raises("receiving .*the rerun of pdm.a 2026-01-01 has failed.*dayend rerun pdm.a")
+}

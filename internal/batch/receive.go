@@ -66,7 +66,9 @@ func (h *Home) judge(o intake.Offer) error {
 	switch queued, isQueued := intake.QueuedChecksum(h.Home, intake.Queued(job.Name, date)); {
 	case job.Disabled, date > h.today()+1:
 		return errLater
-	case r != nil && (r.State == schedule.Running || r.Redo != "" || r.Cued && !isQueued && r.Attempts == 0 && job.Kind == project.Load) || h.paused[job.Name]:
+	case r != nil && r.State == schedule.Failed && r.Ran():
+		return fault("", "the rerun of %s has failed. To use this instead: %s", r, rerunOf(r))
+	case r != nil && (r.State == schedule.Running || r.Redo != "" && r.State != schedule.Failed || r.Cued && !isQueued && r.Attempts == 0 && job.Kind == project.Load) || h.paused[job.Name]:
 		h.waitsForRun[job.Name] = true
 		return errLater
 	case r != nil && r.Ran():
