@@ -204,3 +204,10 @@ func TestReloadFindsASQLFileThatCameLate(t *testing.T) {
 	s.write("jobs/b.sql", "select 1 as n")
 	s.eventually("it reloads", func() bool { return strings.Contains(s.read("serve.log"), "read the definitions again: 2 jobs") })
 }
+
+func TestMistypedYearRunsNoFuture(t *testing.T) {
+	s := newServed(t, "", fmt.Sprintf("a.a: {start: %s, %s}", day(0), stamp)).atMidday().serve()
+	s.run("trigger", "a.a", "--date", day(365))
+	s.reaches("a.a", day(2), "waiting its date is after tomorrow")
+	s.equal(s.read("trace"), fmt.Sprintf("a.a %s\na.a %s\n", day(0), day(1)))
+}

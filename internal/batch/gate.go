@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"dayend/internal/calendar"
 	"dayend/internal/intake"
 	"dayend/internal/project"
 	"dayend/internal/schedule"
@@ -45,6 +46,9 @@ func (h *Home) obstacle(r *schedule.Run) (why string, until time.Time) {
 		if at := job.At.On(r.Date, h.Timezone); now.Before(at) {
 			return "waits for its time, " + h.clock(at), at
 		}
+	}
+	if r.Date > max(h.today()+1, h.fired) { // or a mistyped year would run every date up to it
+		return "its date is after tomorrow", calendar.Moment{}.On(r.Date-1, h.Timezone)
 	}
 	if job.Window != nil {
 		if at := job.Window.Opens(now); now.Before(at) {
@@ -136,6 +140,7 @@ func (h *Home) fire(job *project.Job) {
 		return
 	}
 	fired := job.At.Latest(h.now())
+	h.fired = max(h.fired, fired)
 	h.board.Begin(job, fired+1)
 	if due, pending := job.Every.Latest(fired), h.board.Pending(job); pending != 0 && pending <= due {
 		h.board.Open(job, due)

@@ -24,6 +24,7 @@ import (
 type unattended struct {
 	serving bool
 	since   time.Time
+	fired   calendar.Date // the latest that a timer has reached
 
 	reloading sync.Mutex // taken before editing
 	stamp     string     // of the definitions that were last read
