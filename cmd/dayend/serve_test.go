@@ -211,3 +211,12 @@ func TestMistypedYearRunsNoFuture(t *testing.T) {
 	s.reaches("a.a", day(2), "waiting its date is after tomorrow")
 	s.equal(s.read("trace"), fmt.Sprintf("a.a %s\na.a %s\n", day(0), day(1)))
 }
+
+func TestQueuedFilesOfARenamedJobAreReported(t *testing.T) {
+	s := newServed(t, "", feed).serve()
+	s.run("hold", "stg.t")
+	s.vouch("t_20260101.csv", "id\n1\n")
+	s.holds("DATA/receive", "")
+	s.write("jobs/jobs.yaml", strings.ReplaceAll(feed, "stg.t", "stg.u"))
+	s.raises("receiving DATA/queue/stg.t.20260101 .*no longer defined")
+}

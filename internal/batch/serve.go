@@ -85,7 +85,11 @@ func (h *Home) startServing() error {
 // reopen opens, on a new board, every date that a run, a file or a timer has opened.
 func (h *Home) reopen() {
 	h.board.Unattended()
-	for _, at := range intake.Waiting(h.Project) {
+	waiting, strays := intake.Waiting(h.Project)
+	for _, dir := range strays {
+		h.raise(event{kind: project.Receiving, key: dir, text: dir + " has files for a job that is no longer defined. Send them again, or remove it"})
+	}
+	for _, at := range waiting {
 		switch r := h.board.Open(at.Job, at.Date); {
 		case r == nil:
 		case r.State == schedule.Failed && h.cameAfterFailure(r):

@@ -161,19 +161,21 @@ func Recover(p *project.Project) error {
 	return err
 }
 
-// Waiting returns the runs that have files in the queue, by date.
-func Waiting(p *project.Project) (waiting []project.Loading) {
+// Waiting returns the runs that have files in the queue, by date, and the folders there of jobs that are not defined.
+func Waiting(p *project.Project) (waiting []project.Loading, strays []string) {
 	entries, _ := os.ReadDir(filepath.Join(p.Home, QueueDir)) // a run finds its own folder, and reports any error
 	for _, entry := range entries {
 		ending := filepath.Ext(entry.Name())
 		date, err := calendar.Parse(strings.TrimPrefix(ending, "."))
-		if !entry.IsDir() || err != nil {
+		if !entry.IsDir() || err != nil || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		if job, ok := p.Lookup(strings.TrimSuffix(entry.Name(), ending)); ok {
 			waiting = append(waiting, project.Loading{Job: job, Date: date})
+		} else {
+			strays = append(strays, filepath.Join(QueueDir, entry.Name()))
 		}
 	}
 	slices.SortStableFunc(waiting, func(a, b project.Loading) int { return int(a.Date - b.Date) })
-	return waiting
+	return waiting, strays
 }
