@@ -81,3 +81,13 @@ stg.d: {load: {file: "t_{date}.csv"}, mode: append}`).serve()
 	s.reaches("stg.d", "20260202", "done")
 	s.equal(s.rows("select id from stg.d order by etl_date")+"|"+s.rows("select id from stg.c order by 1")+"|"+s.rows("from stg.b"), "30 31 1 2|30 31|31")
 }
+
+func TestSchemaThatWasDroppedIsMadeAgain(t *testing.T) {
+	s := newServed(t, "", `stg.t: {load: {file: "t_{date}.csv"}, retries: 1, retry_after: 10ms}`).serve()
+	s.vouch("t_20260101.csv", "id\n1\n")
+	s.reaches("stg.t", "20260101", "done")
+	s.run("sql", "drop schema stg cascade")
+	s.vouch("t_20260102.csv", "id\n2\n")
+	s.reaches("stg.t", "20260102", "done")
+	s.equal(s.rows("from stg.t"), "2")
+}

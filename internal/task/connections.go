@@ -32,10 +32,14 @@ type connection struct {
 	prepared  []string // schemas that are known to be there
 }
 
-func (cs *Connections) lock(ctx context.Context, settings project.Connection) (*connection, error) {
+func (cs *Connections) entry(settings project.Connection) *connection {
 	address, _ := settings.Address() // dial reports it
 	entry, _ := cs.open.LoadOrStore(address, &connection{})
-	c := entry.(*connection)
+	return entry.(*connection)
+}
+
+func (cs *Connections) lock(ctx context.Context, settings project.Connection) (*connection, error) {
+	c := cs.entry(settings)
 	c.mu.Lock()
 	if c.warehouse != nil {
 		return c, nil
@@ -91,6 +95,14 @@ func (cs *Connections) Prepared(ctx context.Context, settings project.Connection
 		c.prepared = append(c.prepared, wanted...)
 	}
 	return s, nil
+}
+
+// Doubt makes the next Prepared look again for the schemas, which someone may have dropped.
+func (cs *Connections) Doubt(settings project.Connection) {
+	c := cs.entry(settings)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.prepared = nil
 }
 
 // Absent reports whether a connection names a DuckDB file that has not been made yet.

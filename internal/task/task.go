@@ -101,6 +101,7 @@ func (s Site) Run(ctx context.Context, o Order, a repository.Attempt) repository
 	case ctx.Err() != nil:
 		a = s.settle(a, nil, repository.Interrupted, errors.New("interrupted"))
 	default:
+		s.Databases.Doubt(s.Connections[a.Connection])
 		a.Counts.Rejected = entry.Rejected
 		a = s.settle(a, nil, repository.Failed, err)
 	}
