@@ -1,6 +1,10 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -90,4 +94,41 @@ func TestSchemaThatWasDroppedIsMadeAgain(t *testing.T) {
 	s.vouch("t_20260102.csv", "id\n2\n")
 	s.reaches("stg.t", "20260102", "done")
 	s.equal(s.rows("from stg.t"), "2")
+}
+
+func TestLoadsOfEachKindAreServed(t *testing.T) {
+	s := newServed(t, "", `
+stg.monthly: {load: {file: "m_{date:YYYYMM}.csv.gz"}, every: month_end}
+stg.events: {load: {file: "e_{date}.csv"}, every: arrival, mode: append}
+dw.events: {select: select id from stg.events}
+stg.parts: {load: {file: "p_{prov}_{date}.csv", max_rejects: 1}, columns: {id: integer}, parts: {prov: [11, 12]}, retries: 1, retry_after: 100ms}
+dw.parts: {select: select sum(id) as id from stg.parts, mode: append}`).serve()
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	fmt.Fprint(w, "id\n1\n")
+	w.Close()
+	for _, fate := range []string{"complete", "fail/duplicate"} {
+		s.drop("m_202601.csv.gz", zipped.String())
+		s.drop("m_202601.ok", fmt.Sprint(zipped.Len(), " 1"))
+		s.holds("DATA/"+fate, "m_202601.csv.gz m_202601.ok")
+		s.reaches("stg.monthly", "20260131", "done 1 read")
+	}
+
+	for _, date := range []string{"20260105", "20260109"} {
+		s.vouch("e_"+date+".csv", "id\n"+date+"\n")
+		s.reaches("dw.events", date, "done")
+	}
+	s.vouch("e_20260107.csv", "id\n20260107\n")
+	s.raises("receiving .*To fit it in: dayend rerun stg.events --date 2026-01-07")
+	s.run("rerun", "stg.events", "--date", "20260107")
+	s.equal(s.rows("from dw.events order by 1"), "20260105 20260107 20260109")
+
+	s.vouch("p_11_20260101.csv", "id\n1\nx\n")
+	s.vouch("p_12_20260101.csv", "id\nx\nx\n")
+	s.reaches("stg.parts.12", "20260101", "failed")
+	s.vouch("p_12_20260101.csv", "id\n10\n")
+	s.reaches("dw.parts", "20260101", "done")
+	s.write("fixed", "100\n")
+	s.run("rerun", "stg.parts.11", "--date", "20260101", "--fixed", filepath.Join(s.dir, "fixed"))
+	s.equal(s.rows("select id from dw.parts")+fmt.Sprint(" ", s.status("stg.parts.12", "20260101").Attempts)+s.under("DATA/receive"), "111 3")
 }
