@@ -23,8 +23,9 @@ import (
 // A command must not run twice because dayend died. So a shell stands between
 // the two. It keeps the log open, and with it the log's lock, for as long as the
 // command lives, and it writes into the log that the command started and how it
-// ended. The command runs in a subshell, where exit, exec and trap are its own.
-const wrapper = `c=$1 e=$3; echo "$2$$"; shift 3; (eval "$c"); s=$?; echo "$e$s"; exit $s`
+// ended. An empty log means that it never started, so it does not if the disk is
+// full. The command runs in a subshell, where exit, exec and trap are its own.
+const wrapper = `c=$1 e=$3; echo "$2$$" || exit; shift 3; (eval "$c"); s=$?; echo "$e$s"; exit $s`
 
 func processMark(a repository.Attempt) string { return startMark(a) + ", process " }
 
@@ -85,6 +86,8 @@ func (s Site) command(ctx context.Context, o Order, a repository.Attempt, log *o
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
 		stopGroup(cmd.Process.Pid) // only the shell in between may have been killed
+	} else if info, unknown := log.Stat(); ok && unknown == nil && info.Size() == 0 {
+		return fmt.Errorf("it was not started, because %s cannot be written; is the disk full?", a.Log)
 	}
 	return err
 }
