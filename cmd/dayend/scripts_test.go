@@ -150,3 +150,11 @@ func TestScriptKilledWithServe(t *testing.T) {
 	s.run("run", "pdm.a", "--date", "20260101")
 	s.equal(s.read("trace"), "1\n")
 }
+
+func TestPlanListsScripts(t *testing.T) {
+	s := newServed(t, "", "pdm.a: {scripts: true}")
+	s.script("pdm.a", "a0100.pl", "")
+	if plan := s.run("plan", "pdm.a", "--date", "20260101"); !strings.Contains(plan, "/a0100.pl' 'PDM_A_20260101.dir'") {
+		t.Error(plan)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"dayend/internal/calendar"
+	"dayend/internal/intake"
 	"dayend/internal/pipeline"
 	"dayend/internal/project"
 	"dayend/internal/schedule"
@@ -35,6 +36,12 @@ func (h *Home) Explain(ctx context.Context, job *project.Job, date calendar.Date
 		fmt.Fprintln(w, "-- A barrier runs nothing.")
 	case project.Run:
 		fmt.Fprintln(w, job.Command)
+	case project.Scripts:
+		steps, err := h.Steps(order, intake.QueuedName(job, "", date))
+		for _, step := range steps {
+			fmt.Fprintln(w, step.Command)
+		}
+		return err
 	case project.SQL:
 		for _, statement := range sqltext.Split(order.Bind(job.SQL)) {
 			fmt.Fprintf(w, "%s\n;\n\n", statement.Text)

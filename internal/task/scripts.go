@@ -36,7 +36,7 @@ func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 
 // scripts returns the command that runs a job's steps. Its arguments are the data files.
 func (s Site) scripts(o Order, a repository.Attempt) (string, error) {
-	steps, err := s.steps(o, filepath.Base(a.Files[len(a.Files)-1]))
+	steps, err := s.Steps(o, filepath.Base(a.Files[len(a.Files)-1]))
 	if err != nil {
 		return "", err
 	}
@@ -50,7 +50,8 @@ func (s Site) scripts(o Order, a repository.Attempt) (string, error) {
 	return strings.Join(command, "\n"), os.MkdirAll(s.path(logs), 0o750)
 }
 
-func (s Site) steps(o Order, control string) (steps []project.Step, _ error) {
+// Steps returns a scripts job's commands, given the name of its control file.
+func (s Site) Steps(o Order, control string) (steps []project.Step, _ error) {
 	for _, step := range o.Job.Steps {
 		steps = append(steps, project.Step{Name: step.Name, Command: "/bin/sh -c " + Quote(step.Command)})
 	}
