@@ -220,3 +220,15 @@ func TestQueuedFilesOfARenamedJobAreReported(t *testing.T) {
 	s.write("jobs/jobs.yaml", strings.ReplaceAll(feed, "stg.t", "stg.u"))
 	s.raises("receiving DATA/queue/stg.t.20260101 .*no longer defined")
 }
+
+func TestSkipGoesOnWhileARerunWaits(t *testing.T) {
+	s := newServed(t, "", feed+`ops.other: {run: "true"}
+ops.read: {after: stg.t, repeatable: true, run: "echo >> started; until test -e go; do sleep 0.02; done; dayend skip ops.other --date 20260101"}`).serve()
+	s.vouch("t_20260101.csv", "id\n1\n")
+	s.await("started")
+	rerun := s.start("rerun", "stg.t", "--date", "20260101")
+	time.Sleep(500 * time.Millisecond)
+	s.write("go", "now")
+	s.reaches("ops.other", "20260101", "skipped")
+	s.expect(rerun, exitDone)
+}

@@ -29,7 +29,8 @@ type Home struct {
 
 	// mu guards Site and all below. editing is taken before it, by whatever
 	// replaces the board and may have to let go of mu meanwhile.
-	mu, editing sync.Mutex
+	// rerunning is taken before both, by the one rerun that may pause jobs.
+	mu, editing, rerunning sync.Mutex
 
 	repository *repository.Repository // opened when it is first needed
 	board      *schedule.Board        // the same

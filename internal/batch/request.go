@@ -72,10 +72,21 @@ func (h *Home) Do(ctx context.Context, req Request, w Watcher) (reply Reply, err
 		h.reload(ctx)
 	}
 	release := func() {}
-	if req.Action == ActRerun || req.Action == ActSkip || req.Action == ActDone || req.Action == ActTakeOver {
+	switch req.Action {
+	case ActRerun:
+		if !h.rerunning.TryLock() {
+			w.Note("waiting for another rerun to be planned")
+			h.rerunning.Lock()
+		}
 		h.editing.Lock()
-		release = sync.OnceFunc(h.editing.Unlock)
+		release = sync.OnceFunc(func() {
+			h.editing.Unlock()
+			h.rerunning.Unlock()
+		})
 		defer release()
+	case ActSkip, ActDone, ActTakeOver:
+		h.editing.Lock()
+		defer h.editing.Unlock()
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -117,9 +117,10 @@ func (h *Home) prepare(ctx context.Context, req Request, w Watcher) (board *sche
 		}
 		if name := h.flyingPaused(); name != "" {
 			w.Note("waiting for " + name + ", which is running beside what is to be redone")
-			if err := cmp.Or(h.await(ctx, func() bool { return h.flyingPaused() == "" }), h.life.Err()); err != nil {
+			if err := h.awaitPaused(ctx); err != nil {
 				return nil, plan, shown, err
 			}
+			vetted = nil
 			continue
 		}
 		if slices.Equal(units, vetted) {
@@ -134,6 +135,17 @@ func (h *Home) prepare(ctx context.Context, req Request, w Watcher) (board *sche
 		}
 		vetted = units
 	}
+}
+
+// awaitPaused waits for the paused jobs to end. Others may edit the board meanwhile:
+// it can take hours, and those very jobs may call dayend skip.
+func (h *Home) awaitPaused(ctx context.Context) error {
+	h.editing.Unlock()
+	err := h.await(ctx, func() bool { return h.flyingPaused() == "" })
+	h.mu.Unlock()
+	h.editing.Lock()
+	h.mu.Lock()
+	return cmp.Or(err, h.life.Err())
 }
 
 func (h *Home) flyingPaused() string {

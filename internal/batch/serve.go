@@ -148,7 +148,7 @@ func (h *Home) currentStamp() string {
 func (h *Home) reload(ctx context.Context) {
 	h.reloading.Lock()
 	defer h.reloading.Unlock()
-	if h.purpose != Attend || !h.editing.TryLock() { // a rerun may wait for hours, and the watch tries again
+	if h.purpose != Attend || !h.editing.TryLock() { // a rerun's first load may be long, and the watch tries again
 		return
 	}
 	defer h.editing.Unlock()
