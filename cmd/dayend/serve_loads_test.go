@@ -132,3 +132,14 @@ dw.parts: {select: select sum(id) as id from stg.parts, mode: append}`).serve()
 	s.run("rerun", "stg.parts.11", "--date", "20260101", "--fixed", filepath.Join(s.dir, "fixed"))
 	s.equal(s.rows("select id from dw.parts")+fmt.Sprint(" ", s.status("stg.parts.12", "20260101").Attempts)+s.under("DATA/receive"), "111 3")
 }
+
+func TestFixedRerunLeavesASendersFile(t *testing.T) {
+	s := newServed(t, "", `
+stg.t: {load: {file: "t_{date}.csv", max_rejects: 1}, columns: {id: integer}}
+ops.send: {after: stg.t, repeatable: true, run: "test $DAYEND_ATTEMPT = 1 || echo newer > DATA/receive/t_20260101.csv"}`).serve()
+	s.vouch("t_20260101.csv", "id\n1\nx\n")
+	s.reaches("ops.send", "20260101", "done")
+	s.write("fixed", "2\n")
+	s.run("rerun", "stg.t", "--date", "20260101", "--fixed", filepath.Join(s.dir, "fixed"))
+	s.equal(s.read("DATA/receive/t_20260101.csv"), "newer\n")
+}

@@ -66,36 +66,40 @@ func (h *Home) mend(ctx context.Context, req Request) (undo func(), cautions []s
 	if end := cmp.Or(table.Layout.RecordEnd, "\n"); int64(len(bytes.FieldsFunc(bytes.ReplaceAll(fixed, []byte(end), []byte("\n")), isLineEnd))) < accepted.Counts.Rejected {
 		cautions = []string{fmt.Sprintf("the date has %d rejects, and there are fewer fixed records, so the rest would be dropped for good", accepted.Counts.Rejected)}
 	}
-	var made []string
+	made := map[string]os.FileInfo{}
 	undo = func() {
-		for _, path := range made {
-			os.Remove(path)
+		for path, copied := range made {
+			if now, err := os.Lstat(path); err == nil && os.SameFile(now, copied) { // a sender may have used the name since
+				os.Remove(path)
+			}
 		}
 	}
 	for _, path := range slices.DeleteFunc(accepted.Files, func(path string) bool { return byFile[filepath.Base(path)] == nil }) {
 		to := filepath.Join(h.Home, intake.ReceiveDir, filepath.Base(path))
-		if err := mendFile(to, filepath.Join(h.Home, path), table.Layout, byFile[filepath.Base(path)], fixed); err != nil {
+		copied, err := mendFile(to, filepath.Join(h.Home, path), table.Layout, byFile[filepath.Base(path)], fixed)
+		if err != nil {
 			undo()
 			return nil, nil, fmt.Errorf("%s: %w", path, err)
 		}
-		made, fixed = append(made, to), nil
+		made[to], fixed = copied, nil
 	}
 	return undo, cautions, nil
 }
 
-func mendFile(to, from string, layout flatfile.Layout, rejects []flatfile.Reject, fixed []byte) error {
+func mendFile(to, from string, layout flatfile.Layout, rejects []flatfile.Reject, fixed []byte) (os.FileInfo, error) {
 	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
-		return err
+		return nil, err
 	}
 	f, err := os.CreateTemp(filepath.Dir(to), ".mending-") // a hidden file is never taken for a whole one
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer os.Remove(f.Name())
-	if err := errors.Join(flatfile.Mend(f, from, layout, rejects, fixed), f.Sync(), f.Close()); err != nil {
-		return err
+	info, err := f.Stat()
+	if err := errors.Join(err, flatfile.Mend(f, from, layout, rejects, fixed), f.Sync(), f.Close()); err != nil {
+		return nil, err
 	}
-	return os.Rename(f.Name(), to)
+	return info, os.Rename(f.Name(), to)
 }
 
 func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
