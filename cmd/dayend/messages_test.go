@@ -119,3 +119,12 @@ func TestDeadlineIsForeseen(t *testing.T) {
 	s.repository("UPDATE job SET seconds = 2400") // 40 minutes each
 	s.serve().raises("late it is to be done by .* but past durations point to .*a.slow .* waits for its control file")
 }
+
+func TestSubjectOfAScriptHoldsNoSecret(t *testing.T) {
+	s := newServed(t, "", "a.a: {}").serve()
+	s.write("DATA/message/1.msg", "Automation Message Notification\nSUBJECT: logon etl,hunter22 was refused\n")
+	s.raises("message logon etl")
+	if log := s.read("serve.log"); strings.Contains(log, "hunter22") || !strings.Contains(log, "was refused") {
+		t.Error(log)
+	}
+}

@@ -55,7 +55,7 @@ func (h *Home) raise(e event) {
 	if e.job != nil {
 		stored.Job, about = e.job.Name, strings.TrimSpace(e.job.Name+" "+e.date.String())
 	}
-	headline := cmp.Or(e.subject, about+": "+headlines[e.kind])
+	headline := h.redact(cmp.Or(e.subject, about+": "+headlines[e.kind]))
 	if e.attempt == nil {
 		h.watcher.Note(headline + ": " + strings.TrimPrefix(stored.Text, headline))
 	}
