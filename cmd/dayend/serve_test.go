@@ -232,3 +232,26 @@ ops.read: {after: stg.t, repeatable: true, run: "echo >> started; until test -e 
 	s.reaches("ops.other", "20260101", "skipped")
 	s.expect(rerun, exitDone)
 }
+
+func TestCleanUpKeepsASharedFile(t *testing.T) {
+	s := newServed(t, "keep: {data: 7}", `
+stg.a: {load: {file: "t_{date}.csv"}}
+stg.b: {load: {file: "t_{date}.csv"}}`)
+	for day := 1; day <= 4; day++ {
+		if day == 3 {
+			s.run("hold", "stg.b")
+		}
+		s.drop(fmt.Sprintf("t_2026010%d.csv", day), "id\n1\n")
+		s.expect(s.start("run", "--date", fmt.Sprint("2026010", day)), map[bool]int{true: exitWaiting}[day >= 3])
+	}
+	folders, _ := filepath.Glob(filepath.Join(s.dir, "DATA/complete/STG/*"))
+	for _, folder := range folders {
+		if err := os.Chtimes(folder, time.Time{}, time.Now().AddDate(0, -1, 0)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.serve().holds("DATA/complete", "t_20260102.csv t_20260103.csv t_20260104.csv")
+	s.run("release", "stg.b")
+	s.reaches("stg.b", "20260104", "done")
+	s.run("rerun", "stg.b", "--date", "20260102")
+}

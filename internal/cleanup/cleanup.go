@@ -32,7 +32,7 @@ func Run(ctx context.Context, p *project.Project, store *repository.Repository) 
 			continue
 		}
 		if needed == nil {
-			attempts, err := store.Needed(ctx)
+			attempts, err := neededAttempts(ctx, p, store)
 			if err != nil {
 				return err
 			}
@@ -50,6 +50,29 @@ func Run(ctx context.Context, p *project.Project, store *repository.Repository) 
 	return errors.Join(errs...)
 }
 
+// neededAttempts adds to the repository's those that loaded a file which another job has yet to.
+func neededAttempts(ctx context.Context, p *project.Project, store *repository.Repository) ([]repository.Attempt, error) {
+	attempts, err := store.Needed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := store.Unfinished(ctx)
+	for _, r := range unfinished {
+		job, ok := p.Lookup(r.Job)
+		if !ok || job.Table == nil {
+			continue
+		}
+		for _, sharer := range job.Table.SharedFile {
+			theirs, err := store.Attempts(ctx, sharer.Name, r.Date)
+			if err != nil {
+				return nil, err
+			}
+			attempts = append(attempts, theirs...)
+		}
+	}
+	return attempts, err
+}
+
 func ago(days int) time.Time { return time.Now().AddDate(0, 0, -days) }
 
 // folders returns those that hold a system's day folders, with how long they are kept.
@@ -65,7 +88,7 @@ func folders(system string, keep project.Keep) map[string]int {
 	return all
 }
 
-// pathsOf returns the attempts' files and logs, and the folders that are theirs alone.
+// pathsOf returns the attempts' files and logs, and the folders that hold them.
 func pathsOf(home string, attempts []repository.Attempt) map[string]bool {
 	paths := map[string]bool{}
 	for _, a := range attempts {
@@ -78,9 +101,7 @@ func pathsOf(home string, attempts []repository.Attempt) map[string]bool {
 		}
 		for _, path := range own {
 			path = filepath.Join(home, path)
-			if paths[path] = true; strings.HasPrefix(filepath.Base(filepath.Dir(path)), a.Job+".") {
-				paths[filepath.Dir(path)] = true
-			}
+			paths[path], paths[filepath.Dir(path)] = true, true
 		}
 	}
 	return paths
