@@ -275,15 +275,25 @@ func (b *Board) Count() map[State]int {
 // Passed reports whether it is too late for a new date of a job.
 func (b *Board) Passed(job *project.Job, date calendar.Date) bool { return b.passed(job, date) }
 
-// Lacks returns the jobs of which a dependant is bound to a date that is not
-// covered, with the earliest such date.
+// Lacks returns the jobs of which a dependant, or a job that shares its file,
+// needs a date that is not covered, with the earliest such date.
 func (b *Board) Lacks() map[*project.Job]calendar.Date {
 	lacking := map[*project.Job]calendar.Date{}
+	need := func(job *project.Job, date calendar.Date) {
+		if !b.Covers(job, date+1) {
+			lacking[job] = min(date, cmp.Or(lacking[job], date))
+		}
+	}
 	for _, l := range b.lines {
+		if l.pending == 0 || l.job.Disabled {
+			continue
+		}
 		for _, e := range l.job.Upstream {
-			seen := l.pending + calendar.Date(e.Offset)
-			if l.pending != 0 && !l.job.Disabled && !b.Covers(e.Up, seen+1) {
-				lacking[e.Up] = min(seen, cmp.Or(lacking[e.Up], seen))
+			need(e.Up, l.pending+calendar.Date(e.Offset))
+		}
+		if l.job.Table != nil {
+			for _, sharer := range l.job.Table.SharedFile {
+				need(sharer, l.pending)
 			}
 		}
 	}
