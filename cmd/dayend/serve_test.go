@@ -255,3 +255,20 @@ stg.b: {load: {file: "t_{date}.csv"}}`)
 	s.reaches("stg.b", "20260104", "done")
 	s.run("rerun", "stg.b", "--date", "20260102")
 }
+
+func TestRunWithNoDateStartsNothingEarly(t *testing.T) {
+	s := newServed(t, "", fmt.Sprintf(`
+a.fails: {source: a, run: test -e mended}
+a.sent: {source: b, %s}
+a.timed: {at: "23:00", %[1]s}
+a.end: {after: [a.fails, a.sent, a.timed]}`, stamp)).atMidday().serve()
+	s.drop("dir.A"+day(0), "")
+	s.reaches("a.fails", day(0), "failed")
+	s.write("mended", "yes")
+	if output := s.expect(s.start("run"), exitWaiting); !strings.Contains(output, "1 done") || !strings.Contains(output, "waits for its control file") {
+		t.Error(output)
+	}
+	s.equal(s.read("trace"), "")
+	s.run("trigger", "a.sent")
+	s.reaches("a.sent", day(0), "done")
+}

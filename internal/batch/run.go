@@ -76,7 +76,7 @@ func (h *Home) cue(r *schedule.Run) {
 	h.board.Touch(r)
 }
 
-// choose opens the selected runs. It also returns those whose file came too late.
+// choose opens the selected runs. It also returns those that it cannot, such as one whose file came too late.
 func (h *Home) choose(ctx context.Context, s Selection, w Watcher) (runs []*schedule.Run, late []Status, err error) {
 	jobs, err := h.selected(s)
 	if err != nil {
@@ -98,7 +98,18 @@ func (h *Home) choose(ctx context.Context, s Selection, w Watcher) (runs []*sche
 		} else if len(runs) == 0 {
 			w.Note("nothing is unfinished; name a business date with --date")
 		}
-		return runs, nil, nil
+		// Serve opened these, so nobody has said that they may go without their files or before their time.
+		var gated []*schedule.Run
+		runs = slices.DeleteFunc(runs, func(r *schedule.Run) bool {
+			why, _ := h.obstacle(r)
+			if why == "" || !h.serving || r.State != schedule.Waiting || r.Failures > 0 || named[r.Job] {
+				return false
+			}
+			gated = append(gated, r)
+			return true
+		})
+		late, err = h.statuses(ctx, gated)
+		return runs, late, err
 	}
 	if slices.ContainsFunc(jobs, func(job *project.Job) bool { return !h.board.Covers(job, s.From+1) }) {
 		if err := h.refresh(ctx, s.From); err != nil {
