@@ -272,3 +272,30 @@ a.end: {after: [a.fails, a.sent, a.timed]}`, stamp)).atMidday().serve()
 	s.run("trigger", "a.sent")
 	s.reaches("a.sent", day(0), "done")
 }
+
+func TestChangedViewChangesEdges(t *testing.T) {
+	s := newServed(t, "", `
+stg.t: {load: {file: "t_{date}.csv"}}
+dw.v: {select: from v}`).serve()
+	s.vouch("t_20260101.csv", "id\n1\n")
+	s.reaches("stg.t", "20260101", "done")
+	s.run("sql", "create view v as from stg.t")
+	s.reaches("dw.v", "20260101", "done 1 read")
+}
+
+func TestServeStartsWhileADatabaseIsDown(t *testing.T) {
+	s := newServed(t, "connections: {other: 'duckdb:other.duckdb'}", `
+a.a: {source: a, `+stamp+`}
+b.t: {connection: other, select: select 1 as id}
+b.v: {connection: other, select: from v}`)
+	s.run("run", "b.t", "--date", "20260101")
+	s.run("sql", "--connection", "other", "create view v as from b.t")
+	s.serve().stop(syscall.SIGTERM)
+	s.write("other.duckdb", strings.Repeat("damaged", 1000))
+	s.serve().drop("dir.A20260102", "")
+	s.reaches("a.a", "20260102", "done")
+	s.run("trigger", "b.v", "--date", "20260101")
+	s.run("trigger", "b.v", "--date", "20260102")
+	s.reaches("b.v", "20260101", "failed connection other")
+	s.reaches("b.t", "20260102", "waiting waits for b.v 2026-01-01") // the edge through the view holds
+}

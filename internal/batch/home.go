@@ -90,14 +90,10 @@ func Open(ctx context.Context, dir string, purpose Purpose, w Watcher) (_ *Home,
 			return nil, err
 		}
 	}
-	var views project.Views
-	if purpose != Glance {
-		views = h.Databases.Views(ctx)
-	}
 	if purpose == Attend {
 		h.stamp = project.Stamp(dir, nil)
 	}
-	if h.Project, err = project.Open(dir, views); err != nil {
+	if h.Project, err = project.Open(dir, h.views(ctx, dir)); err != nil {
 		return nil, err
 	}
 	if h.redact = h.Redactor(); purpose >= Operate {

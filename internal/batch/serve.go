@@ -29,6 +29,7 @@ type unattended struct {
 	reloading sync.Mutex // taken before editing
 	stamp     string     // of the definitions that were last read
 	broken    error      // their mistakes
+	viewsRead sync.Map   // with them, by connection
 
 	files       *intake.Watcher
 	waitsForRun map[string]bool // jobs for which files have come while they run
@@ -49,6 +50,7 @@ func (h *Home) Serve(ready func()) error {
 	h.every(func(s project.Settings) time.Duration { return s.Intake.Sweep }, h.checkTimes)
 	h.every(func(s project.Settings) time.Duration { return s.Intake.Sweep }, h.retryBroken)
 	h.every(func(s project.Settings) time.Duration { return 6 * s.Intake.Sweep }, h.checkSpace)
+	h.every(func(s project.Settings) time.Duration { return 6 * s.Intake.Sweep }, h.checkViews)
 	h.every(func(project.Settings) time.Duration { return time.Hour }, h.tidy)
 	ready()
 	<-h.life.Done()
@@ -156,7 +158,7 @@ func (h *Home) reload(ctx context.Context) {
 	if stamp == h.stamp && h.broken == nil {
 		return
 	}
-	p, err := project.Open(old.Home, old.Databases.Views(ctx))
+	p, err := project.Open(old.Home, h.views(ctx, old.Home))
 	if err == nil && p.Repository != old.Repository {
 		err = project.Problems{{Pos: project.Pos{File: project.SettingsFile}, Msg: "the repository changes only when serve is started again"}}
 	}
