@@ -102,7 +102,7 @@ func (h *Home) choose(ctx context.Context, s Selection, w Watcher) (runs []*sche
 		var gated []*schedule.Run
 		runs = slices.DeleteFunc(runs, func(r *schedule.Run) bool {
 			why, _ := h.obstacle(r)
-			if why == "" || !h.serving || r.State != schedule.Waiting || r.Failures > 0 || named[r.Job] {
+			if why == "" || !h.serving || r.State != schedule.Waiting || r.Failures > 0 || r.Redo != "" || named[r.Job] {
 				return false
 			}
 			gated = append(gated, r)
