@@ -197,3 +197,12 @@ func TestNewFileAfterAFailedRerun(t *testing.T) {
 	s.deliver("dir.A20260101", "a.dat", "good again\n")
 	s.raises("receiving .*the rerun of pdm.a 2026-01-01 has failed.*dayend rerun pdm.a")
 }
+
+func TestLoadWithASourceWaitsForItsControlFile(t *testing.T) {
+	s := newServed(t, "", `stg.t: {load: {file: "t_{date}.csv"}, source: core}`).serve()
+	s.vouch("t_20260101.csv", "id\n1\n")
+	time.Sleep(time.Second)
+	s.equal(s.under("DATA/receive"), "t_20260101.csv t_20260101.csv.ok")
+	s.drop("dir.CORE20260101", "t_20260101.csv 5")
+	s.holds("DATA/complete", "dir.CORE20260101 t_20260101.csv t_20260101.csv.ok")
+}

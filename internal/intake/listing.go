@@ -115,6 +115,13 @@ func (l *Listing) controlled(name string) (Delivery, error) {
 			return d, &Fault{Corrupt, name + " lists no file, and " + d.Job.Table.File.For(d.Date) + " is not there", true}
 		}
 	}
+	for i := 0; d.Job.Kind == project.Load && i < len(d.Items); i++ { // markers go with their files, or they would be found corrupt later
+		for _, other := range l.startingWith(d.Items[i].Name + ".") {
+			if marker.Is(other) && other == d.Items[i].Name+filepath.Ext(other) && !slices.Contains(d.Names(), other) {
+				d.Markers = append(d.Markers, other)
+			}
+		}
+	}
 	return d, nil
 }
 

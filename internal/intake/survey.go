@@ -61,6 +61,7 @@ func (l *Listing) survey() (offers []Offer) {
 		}
 		switch at, items, err := l.markedFor(name); {
 		case len(items) > 0 && spoken[items[0].Name] && gathered[setOf(at, items[0].Name)] == nil: // a control file has it
+		case at.Job != nil && len(at.Job.Sources) > 0: // one is to come
 		case err != nil:
 			speak(Offer{Delivery: Delivery{Job: at.Job, Date: at.Date, Markers: []string{name}, Items: items}, Err: err})
 		default:
