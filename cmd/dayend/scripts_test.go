@@ -158,3 +158,18 @@ func TestPlanListsScripts(t *testing.T) {
 		t.Error(plan)
 	}
 }
+
+// A power cut takes what was not yet on the disk, such as a new log.
+func TestCommandIsNotRunAgainAfterAPowerCut(t *testing.T) {
+	s := newServed(t, "", slowJob).serve()
+	s.run("trigger", "ops.slow", "--date", "20260101")
+	s.await("started")
+	s.stop(syscall.SIGKILL)
+	s.write("go", "0")
+	if err := os.RemoveAll(filepath.Join(s.dir, "LOG")); err != nil {
+		t.Fatal(err)
+	}
+	s.repository("UPDATE attempt SET started = 1")
+	s.serve().reaches("ops.slow", "20260101", "failed the server has restarted")
+	s.equal(fmt.Sprint(strings.Count(s.read("started"), "\n")), "1")
+}

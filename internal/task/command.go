@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"dayend/internal/intake"
 	"dayend/internal/project"
 	"dayend/internal/repository"
@@ -155,7 +157,7 @@ func withSignal(err error, status *int) error {
 func (s Site) adopt(ctx context.Context, a repository.Attempt) repository.Attempt {
 	log, err := os.Open(s.path(a.Log))
 	if errors.Is(err, fs.ErrNotExist) {
-		return s.conclude(a, errStopped, false)
+		return s.conclude(a, unlogged(a), false)
 	} else if err != nil {
 		return ended(a, repository.Running, err)
 	}
@@ -177,7 +179,7 @@ func (s Site) adopt(ctx context.Context, a repository.Attempt) repository.Attemp
 	_, status, found := strings.Cut(text, exitMark(a))
 	switch status, _, _ = strings.Cut(status, "\n"); {
 	case text == "":
-		err = errStopped
+		err = unlogged(a)
 	case !found:
 		err = errors.New("it was killed along with dayend, so how far it got is unknown")
 	case status != "0":
@@ -188,6 +190,15 @@ func (s Site) adopt(ctx context.Context, a repository.Attempt) repository.Attemp
 		a.Ended = info.ModTime()
 	}
 	return a
+}
+
+// unlogged says why a command has no log. It never started, unless a power cut may have taken the log.
+func unlogged(a repository.Attempt) error {
+	var uptime unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &uptime); err != nil || time.Since(a.Started) > time.Duration(uptime.Nano()) {
+		return errors.New("the server has restarted and its log is lost, so how far it got is unknown")
+	}
+	return errStopped
 }
 
 // stopGroup asks a process group to end, and after the grace period makes it.
