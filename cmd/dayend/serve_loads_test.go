@@ -143,3 +143,13 @@ ops.send: {after: stg.t, repeatable: true, run: "test $DAYEND_ATTEMPT = 1 || ech
 	s.run("rerun", "stg.t", "--date", "20260101", "--fixed", filepath.Join(s.dir, "fixed"))
 	s.equal(s.read("DATA/receive/t_20260101.csv"), "newer\n")
 }
+
+func TestSharerSaysWhomItWaitsFor(t *testing.T) {
+	s := newServed(t, "", "a.a: {load: {file: 't_{date}.csv'}}\na.b: {load: {file: 't_{date}.csv'}}")
+	s.run("hold", "a.a")
+	s.serve().drop("t_20260101.csv", "id\n1\n")
+	s.drop("t_20260101.csv.ok", "")
+	s.reaches("a.b", "20260101", "waiting waits for a.a 2026-01-01 to load the file that they share")
+	s.run("release", "a.a")
+	s.reaches("a.b", "20260101", "done")
+}

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -71,25 +72,27 @@ func (h *Home) load(ctx context.Context, from calendar.Date) (*schedule.Board, e
 	if h.holds, err = store.Holds(ctx); err != nil {
 		return nil, err
 	}
-	unfinished, err := store.Unfinished(ctx)
-	if err != nil {
-		return nil, err
+	board := schedule.NewBoard(h.Project, record)
+	return board, h.reachBack(ctx, board)
+}
+
+// reachBack gives a board the older runs that are unfinished, and those that its pending ones are bound to.
+func (h *Home) reachBack(ctx context.Context, board *schedule.Board) error {
+	extend := func(job *project.Job, from calendar.Date) error {
+		stored, err := h.repository.RunsOf(ctx, job.Name, from)
+		board.Replace(job, h.unstored(stored))
+		return err
 	}
-	board, lacking := schedule.NewBoard(h.Project, record), map[*project.Job]calendar.Date{}
-	for _, r := range slices.Backward(h.unstored(unfinished)) {
-		if !board.Covers(r.Job, r.Date) {
-			lacking[r.Job] = r.Date
+	unfinished, err := h.repository.Unfinished(ctx)
+	for _, r := range h.unstored(unfinished) {
+		if err == nil && !board.Covers(r.Job, r.Date) {
+			err = extend(r.Job, r.Date)
 		}
 	}
-	for _, lacks := range []func() map[*project.Job]calendar.Date{func() map[*project.Job]calendar.Date { return lacking }, board.Lacks} {
-		for job, date := range lacks() {
-			if stored, err = store.RunsOf(ctx, job.Name, date); err != nil {
-				return nil, err
-			}
-			board.Replace(job, h.unstored(stored))
-		}
+	for job, date := range board.Lacks() {
+		err = cmp.Or(err, extend(job, date))
 	}
-	return board, nil
+	return err
 }
 
 // lastDate is the latest that is written with four digits, and so sorts as text.

@@ -75,6 +75,11 @@ func (h *Home) delivered(r *schedule.Run) bool {
 // awaited says what a sender has yet to put in DATA/receive.
 func (h *Home) awaited(r *schedule.Run) string {
 	job := r.Job
+	for i := 0; job.Table != nil && i < len(job.Table.SharedFile); i++ {
+		if other := h.board.Run(job.Table.SharedFile[i], r.Date); other != nil && (other.Attempts > 0 || h.delivered(other)) {
+			return other.String() + " to load the file that they share"
+		}
+	}
 	if job.Kind == project.Load && len(job.Sources) == 0 {
 		file := "its file, " + filepath.Join(intake.ReceiveDir, h.board.Table(job, r.Date).File.For(r.Date))
 		if job.Stable {

@@ -66,8 +66,8 @@ func (h *Home) startServing() error {
 		}
 	}
 	h.files, h.waitsForRun, h.since = intake.NewWatcher(desk{h}), map[string]bool{}, time.Now()
-	if len(h.SQLFiles) > 0 && h.stamp == project.Stamp(h.Home, nil) {
-		h.stamp = project.Stamp(h.Home, h.SQLFiles)
+	if len(h.Named) > 0 && h.stamp == project.Stamp(h.Home, nil) {
+		h.stamp = project.Stamp(h.Home, h.Named)
 	}
 	if h.Agent.Listen != "" {
 		listener, err := net.Listen("tcp", h.Agent.Listen)
@@ -143,7 +143,7 @@ func (h *Home) retryBroken() {
 
 func (h *Home) currentStamp() string {
 	site := h.Current()
-	return project.Stamp(site.Home, site.SQLFiles)
+	return project.Stamp(site.Home, site.Named)
 }
 
 // reload reads the definitions again if they have changed. Broken ones are reported, and the last good stay.

@@ -16,8 +16,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/klauspost/compress/gzip"
-
 	"dayend/internal/flatfile"
 	"dayend/internal/marker"
 	"dayend/internal/project"
@@ -99,7 +97,7 @@ func (d Delivery) count(item marker.Item, path string) error {
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return err
 	} else if err != nil {
-		return faultf(Corrupt, "%s: the gzip data of %s is damaged: %v", d, item.Name, err)
+		return faultf(Corrupt, "%s: %s: %v", d, item.Name, err)
 	}
 	rows := t.ends
 	if t.bytes > 0 && t.last != '\n' {
@@ -142,12 +140,9 @@ func tallyOf(path string) (t tally, err error) {
 		return t, err
 	}
 	defer f.Close()
-	plain := bufio.NewReaderSize(f, 64<<10)
-	var content io.Reader = plain
-	if magic, _ := plain.Peek(3); string(magic) == "\x1f\x8b\x08" {
-		if content, err = gzip.NewReader(plain); err != nil {
-			return t, err
-		}
+	content, err := flatfile.Uncompressed(bufio.NewReaderSize(f, 64<<10))
+	if err != nil {
+		return t, err
 	}
 	_, err = io.Copy(&t, content)
 	return t, err

@@ -24,8 +24,8 @@ type Project struct {
 	Settings
 	Jobs []*Job // upstream first by the edges with no offset; ties by name
 
-	// SQLFiles are the paths that definitions name. They may be outside jobs/.
-	SQLFiles []string
+	// Named are the SQL files and layouts that definitions name. They may be outside jobs/.
+	Named []string
 
 	named   map[string][]*Job // by a job's name, and by its definition's
 	owners  map[place][]*Job
@@ -53,7 +53,7 @@ func Open(home string, views Views) (*Project, error) {
 	for _, r := range readJobs(home, l.jobFiles("jobs"), &l.Settings) {
 		l.problems = append(l.problems, r.problems...)
 		l.partial = l.partial || !r.whole
-		l.drafts, l.SQLFiles = append(l.drafts, r.drafts...), append(l.SQLFiles, r.files...)
+		l.drafts, l.Named = append(l.drafts, r.drafts...), append(l.Named, r.files...)
 	}
 	if err := l.link(); len(l.problems) > 0 {
 		return nil, l.problems.err()
