@@ -160,7 +160,7 @@ func TestKill(t *testing.T) {
 	})
 }
 
-const slowJob = `ops.slow: {run: "echo $$ >> started; until test -e go; do sleep 0.01; done; exit $(cat go)"}`
+const slowJob = `ops.slow: {run: "echo $$ >> started; until test -e go -o ! -e $DAYEND_HOME; do sleep 0.01; done; exit $(cat go)"}`
 
 func TestCommandOutlivesDayend(t *testing.T) {
 	s := newSite(t, "", slowJob)

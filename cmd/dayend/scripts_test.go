@@ -85,7 +85,7 @@ pdm.listed: {retries: 1, retry_after: 10ms, scripts: {"0100": 'echo $SYS $JOB $T
 }
 
 // family is a script with a child, which writes its number and lives until it is told.
-const family = `sh -c 'echo $$ >> $AUTO_HOME/pids; until test -e $AUTO_HOME/go; do sleep 0.02; done' & wait`
+const family = `sh -c 'echo $$ >> $AUTO_HOME/pids; until test -e $AUTO_HOME/go -o ! -e $AUTO_HOME; do sleep 0.02; done' & wait`
 
 func (s site) childEnds(nth int) {
 	s.Helper()

@@ -123,7 +123,7 @@ func TestKillSteersARun(t *testing.T) {
 }
 
 func TestRerunWaitsForARunningReader(t *testing.T) {
-	s := newServed(t, "", feed+`ops.read: {after: stg.t, repeatable: true, run: "echo >> started; until test -e go; do sleep 0.02; done; dayend sql --format csv 'from stg.t' >> trace"}`).serve()
+	s := newServed(t, "", feed+`ops.read: {after: stg.t, repeatable: true, run: "echo >> started; until test -e go -o ! -e $DAYEND_HOME; do sleep 0.02; done; dayend sql --format csv 'from stg.t' >> trace"}`).serve()
 	s.deliver("dir.T20260101", "t_20260101.csv", "id\n1\n")
 	s.await("started")
 	s.drop("t_20260101.csv", "id\n2\n")
@@ -223,7 +223,7 @@ func TestQueuedFilesOfARenamedJobAreReported(t *testing.T) {
 
 func TestSkipGoesOnWhileARerunWaits(t *testing.T) {
 	s := newServed(t, "", feed+`ops.other: {run: "true"}
-ops.read: {after: stg.t, repeatable: true, run: "echo >> started; until test -e go; do sleep 0.02; done; dayend skip ops.other --date 20260101"}`).serve()
+ops.read: {after: stg.t, repeatable: true, run: "echo >> started; until test -e go -o ! -e $DAYEND_HOME; do sleep 0.02; done; dayend skip ops.other --date 20260101"}`).serve()
 	s.vouch("t_20260101.csv", "id\n1\n")
 	s.await("started")
 	rerun := s.start("rerun", "stg.t", "--date", "20260101")
