@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	_ "time/tzdata" // for a server that has no zones of its own
 
 	"github.com/spf13/cobra"
 
