@@ -290,11 +290,12 @@ b.t: {connection: other, select: select 1 as id}
 b.v: {connection: other, select: from v}`)
 	s.run("run", "b.t", "--date", "20260101")
 	s.run("sql", "--connection", "other", "create view v as from b.t")
+	s.run("hold", "b.v")
 	s.serve().stop(syscall.SIGTERM)
 	s.write("other.duckdb", strings.Repeat("damaged", 1000))
 	s.serve().drop("dir.A20260102", "")
 	s.reaches("a.a", "20260102", "done")
-	s.run("trigger", "b.v", "--date", "20260101")
+	s.run("release", "b.v")
 	s.run("trigger", "b.v", "--date", "20260102")
 	s.reaches("b.v", "20260101", "failed connection other")
 	s.reaches("b.t", "20260102", "waiting waits for b.v 2026-01-01") // the edge through the view holds

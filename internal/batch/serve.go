@@ -1,14 +1,11 @@
 package batch
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -16,7 +13,6 @@ import (
 	"dayend/internal/cleanup"
 	"dayend/internal/intake"
 	"dayend/internal/project"
-	"dayend/internal/remote"
 	"dayend/internal/schedule"
 )
 
@@ -115,111 +111,6 @@ func (h *Home) every(interval func(project.Settings) time.Duration, chore func()
 			chore()
 		}
 	})
-}
-
-// watchDefinitions polls, as jobs/ is a tree that may be on NFS or be swapped by a link.
-func (h *Home) watchDefinitions() {
-	for rest := time.Duration(0); sleep(h.life, max(500*time.Millisecond, rest)); {
-		began := time.Now()
-		stamp := h.currentStamp()
-		rest = min(300*time.Since(began), time.Minute)
-		h.mu.Lock()
-		changed := stamp != h.stamp
-		h.mu.Unlock()
-		if changed && sleep(h.life, 200*time.Millisecond) && stamp == h.currentStamp() { // a checkout has finished
-			h.reload(h.life)
-		}
-	}
-}
-
-// retryBroken reads broken definitions again, as the mistake may be in a .sql file that the stamp does not know of.
-func (h *Home) retryBroken() {
-	h.mu.Lock()
-	broken := h.broken != nil
-	if h.mu.Unlock(); broken {
-		h.reload(h.life)
-	}
-}
-
-func (h *Home) currentStamp() string {
-	site := h.Current()
-	return project.Stamp(site.Home, site.Named)
-}
-
-// reload reads the definitions again if they have changed. Broken ones are reported, and the last good stay.
-func (h *Home) reload(ctx context.Context) {
-	h.reloading.Lock()
-	defer h.reloading.Unlock()
-	if h.purpose != Attend || !h.editing.TryLock() { // a rerun's first load may be long, and the watch tries again
-		return
-	}
-	defer h.editing.Unlock()
-	old, stamp := h.Current(), h.currentStamp()
-	if stamp == h.stamp && h.broken == nil {
-		return
-	}
-	p, err := project.Open(old.Home, h.views(ctx, old.Home))
-	if err == nil && p.Repository != old.Repository {
-		err = project.Problems{{Pos: project.Pos{File: project.SettingsFile}, Msg: "the repository changes only when serve is started again"}}
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if problems, ok := errors.AsType[project.Problems](err); ok {
-		h.stamp, h.broken = stamp, problems
-		h.raise(event{kind: project.Trouble, key: fmt.Sprintf("definitions %x", stamp), advice: "dayend check",
-			text: "the definitions have mistakes, so the last good ones stay in force:\n" + problems.Error()})
-		return
-	}
-	if err == nil {
-		h.Project = p
-		if err = h.refresh(ctx, calendar.Never); err != nil {
-			h.Project = old.Project
-		}
-	}
-	if err != nil {
-		h.trouble(fmt.Errorf("the definitions cannot be read again yet: %w", err))
-		return
-	}
-	h.stamp, h.broken, h.redact = stamp, nil, p.Redactor()
-	h.trouble(h.define())
-	h.shareFiles()
-	h.files.Nudge()
-	h.watcher.Note(fmt.Sprintf("read the definitions again: %d jobs", len(p.Jobs)))
-}
-
-// scanRemotes gives each remote a goroutine, so that a dead one holds up no other.
-func (h *Home) scanRemotes() {
-	var scanning sync.Map
-	for again := true; again; again = sleep(h.life, 2*time.Second) {
-		for _, r := range h.Current().Remotes {
-			if _, begun := scanning.LoadOrStore(r.Name, true); !begun {
-				h.background.Go(func() {
-					h.scan(r.Name)
-					scanning.Delete(r.Name)
-				})
-			}
-		}
-	}
-}
-
-// scan scans a remote for as long as it is defined. One failure may be a hiccup, so it takes two to raise an event.
-func (h *Home) scan(name string) {
-	for failed := false; ; {
-		site := h.Current()
-		at := slices.IndexFunc(site.Remotes, func(r project.Remote) bool { return r.Name == name })
-		if at < 0 {
-			return
-		}
-		_, err := remote.Scan(h.life, site.Remotes[at], filepath.Join(site.Home, intake.ReceiveDir), filepath.Join(site.Home, "state", "remotes", name))
-		if err != nil && failed && h.life.Err() == nil {
-			h.mu.Lock()
-			h.raise(event{kind: project.Receiving, key: "remote " + name + " " + h.today().String(), text: fmt.Sprintf("remote %s: %v", name, err)})
-			h.mu.Unlock()
-		}
-		if failed = err != nil; !sleep(h.life, site.Remotes[at].Every) {
-			return
-		}
-	}
 }
 
 // tidy does what is needed about once an hour.

@@ -28,12 +28,12 @@ const Unstated = -1
 // MaxSize is the most bytes in a control file or a marker.
 const MaxSize = 4 << 20
 
-// Endings are those of markers, in lower case.
-var Endings = []string{".ok", ".verf", ".flg", ".chk", ".ctl"}
+// endings are those of markers, in lower case.
+var endings = []string{".ok", ".verf", ".flg", ".chk", ".ctl"}
 
 // Is reports whether a name is that of a control file or a marker.
 func Is(name string) bool {
-	return !Unfinished(name) && (IsControl(name) || slices.Contains(Endings, strings.ToLower(filepath.Ext(name))))
+	return !Unfinished(name) && (IsControl(name) || slices.Contains(endings, strings.ToLower(filepath.Ext(name))))
 }
 
 // Unfinished reports whether a name is one that senders use while they write.

@@ -160,7 +160,7 @@ func (b *Board) record(job *project.Job, date calendar.Date) *Run {
 	if r := l.at(date); r != nil && !l.void(r) {
 		return r
 	}
-	if date < job.Start || b.passed(job, date) {
+	if date < job.Start || b.Passed(job, date) {
 		return nil
 	}
 	b.begin(l, date)
@@ -190,9 +190,9 @@ func (b *Board) begin(l *line, date calendar.Date) {
 	}
 }
 
-// passed reports whether it is too late for a new date of a job, because the
+// Passed reports whether it is too late for a new date of a job, because the
 // job or, where no calendar foretold the date, a dependant has gone on without it.
-func (b *Board) passed(job *project.Job, date calendar.Date) bool {
+func (b *Board) Passed(job *project.Job, date calendar.Date) bool {
 	return date < b.line(job).reached || !job.Every.Regular() && slices.ContainsFunc(job.Downstream, func(e *project.Edge) bool {
 		reached := b.line(e.Down).reached
 		return e.Reads && reached != 0 && reached+calendar.Date(e.Offset) >= date
@@ -253,6 +253,3 @@ func (b *Board) Count() map[State]int {
 	}
 	return counts
 }
-
-// Passed reports whether it is too late for a new date of a job.
-func (b *Board) Passed(job *project.Job, date calendar.Date) bool { return b.passed(job, date) }

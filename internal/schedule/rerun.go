@@ -154,7 +154,7 @@ func (p *planner) late(job *project.Job, date calendar.Date) *Run {
 			}
 		}
 	}
-	if p.passed(job, date) && !r.Ran() {
+	if p.Passed(job, date) && !r.Ran() {
 		p.skip(r, SkipInherited)
 	}
 	p.changed[r] = true

@@ -163,7 +163,7 @@ func (s Site) adopt(ctx context.Context, a repository.Attempt) repository.Attemp
 	}
 	defer log.Close()
 	hasEnded := func() bool { return strings.Contains(tail(log.Name()), exitMark(a)) } // what it left running may hold the lock
-	err = Lock(ctx, log, func() {}, hasEnded)
+	err = awaitLock(ctx, log, hasEnded)
 	killed, isKilled := errors.AsType[Killed](context.Cause(ctx))
 	if err != nil && isKilled {
 		var id int

@@ -24,23 +24,19 @@ func (s Site) Recover(ctx context.Context, a repository.Attempt) repository.Atte
 	return s.adopt(ctx, a)
 }
 
-// Lock takes a file's lock, calling waiting once if another holds it. It stops
-// waiting, without the lock, when needless is given and reports true.
-func Lock(ctx context.Context, f *os.File, waiting func(), needless func() bool) error {
-	for tries := 0; ; tries++ {
+// awaitLock takes a file's lock, or stops waiting for it when needless reports true.
+func awaitLock(ctx context.Context, f *os.File, needless func() bool) error {
+	for {
 		if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}
-		if needless != nil && needless() {
+		if needless() {
 			return nil
-		}
-		if tries == 5 {
-			waiting()
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(50 * time.Millisecond):
 		}
 	}
 }
