@@ -128,8 +128,8 @@ func with(c repository.Change, record schedule.Record) repository.Change {
 
 // commit stores all that has changed. What it cannot store stays for the next try.
 func (h *Home) commit() error {
-	if h.board == nil || h.fault != nil {
-		return h.fault
+	if h.board == nil || h.jammed != nil && h.purpose != Attend { // only serve tries again
+		return h.jammed
 	}
 	if h.unsaved = with(h.unsaved, h.board.Changes()); h.unsaved.Empty() {
 		return nil

@@ -32,7 +32,6 @@ type driver struct {
 	unsaved repository.Change
 	commits int
 	jammed  error // why the last commit failed
-	fault   error // the same, where that ends the batch
 	hasPost bool  // messages have been stored
 	post    chan struct{}
 
@@ -176,7 +175,6 @@ func (h *Home) turn() {
 // starts nothing until it can write again, but lets what is running go on.
 func (h *Home) jam(err error) {
 	if h.purpose != Attend {
-		h.fault = err
 		h.end(nil)
 	} else if h.jammed == nil {
 		h.watcher.Note(fmt.Sprintf("%v; no job starts until it can be written", err))

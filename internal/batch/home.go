@@ -168,10 +168,8 @@ func inTurn(ctx context.Context, w Watcher, try func() error) error {
 		if tries == 25 {
 			w.Note("waiting for another dayend to finish in this home")
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, 20*time.Millisecond) {
 			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

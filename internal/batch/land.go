@@ -29,10 +29,9 @@ func (h *Home) land(f *flight) {
 	u := unit{a.Job, a.Date}
 	r := h.run(u)
 	if a.Outcome == repository.Failed && r != nil {
-		a.Message = h.redact(a.Message + h.hint(r))
-	} else if a.Message != "" {
-		a.Message = h.redact(a.Message)
+		a.Message += h.hint(r)
 	}
+	a.Message = h.redact(a.Message)
 	h.unsaved.Attempts = append(h.unsaved.Attempts, a)
 	h.tallies[a.Outcome]++
 	if f.order.Job == nil && a.Log != "" {

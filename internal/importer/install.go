@@ -66,11 +66,10 @@ func (s *Site) Install(home string, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	defined := Names{}
-	for _, job := range p.Jobs {
-		defined[job.Name] = true
-	}
-	s.Standings = slices.DeleteFunc(s.Standings, func(st batch.Standing) bool { return !defined[st.Job] })
+	s.Standings = slices.DeleteFunc(s.Standings, func(st batch.Standing) bool {
+		_, defined := p.Lookup(st.Job)
+		return !defined
+	})
 	report := &Report{Origin: s.Origin, DryRun: o.DryRun, Jobs: len(s.Jobs), Dates: len(s.Standings), Differences: s.Notes.sorted(),
 		Written: append([]string{}, slices.Sorted(maps.Keys(in.write))...), Removed: append([]string{}, in.remove...)}
 	if o.DryRun {

@@ -3,6 +3,8 @@ package importer
 import (
 	"regexp"
 	"strings"
+
+	"dayend/internal/task"
 )
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_@%+:,./-][\pL\pN_@%+=:,./-]*$`)
@@ -12,7 +14,7 @@ func Quote(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return task.Quote(text)
 }
 
 // QuoteAround is Quote, except that the shell fills in what variables matches,

@@ -39,7 +39,7 @@ func Move(from, to string, names ...string) error {
 	if !moved {
 		return nil
 	}
-	return syncFolder(to)
+	return SyncFolder(to)
 }
 
 // Rename renames a file or a folder durably.
@@ -47,7 +47,7 @@ func Rename(from, to string) error {
 	if err := rename(from, to); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(to))
+	return SyncFolder(filepath.Dir(to))
 }
 
 func rename(from, to string) error {
@@ -57,7 +57,8 @@ func rename(from, to string) error {
 	return os.Rename(from, to)
 }
 
-func syncFolder(path string) error {
+// SyncFolder makes the changes to a folder's names durable.
+func SyncFolder(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"dayend/internal/intake"
 	"dayend/internal/marker"
 )
 
@@ -88,7 +89,7 @@ func (s *scan) download(m file, items []marker.Item) (receipt, error) {
 			return nil, err
 		}
 	}
-	return r, errors.Join(syncFolder(stage), syncFolder(s.receive))
+	return r, errors.Join(intake.SyncFolder(stage), intake.SyncFolder(s.receive))
 }
 
 // dropOthers removes what was downloaded of files that have changed since.

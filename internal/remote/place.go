@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"dayend/internal/intake"
 )
 
 // stage returns the hidden folder of the delivery whose marker has a key.
@@ -59,7 +61,7 @@ func (s *scan) move(r receipt) error {
 	}
 	for _, f := range absent {
 		if f == r.marker() { // a power cut must not leave it without its files
-			if err := syncFolder(s.receive); err != nil {
+			if err := intake.SyncFolder(s.receive); err != nil {
 				return err
 			}
 		}
@@ -68,7 +70,7 @@ func (s *scan) move(r receipt) error {
 		}
 		s.fetched = append(s.fetched, f.Name)
 	}
-	if err := syncFolder(s.receive); err != nil {
+	if err := intake.SyncFolder(s.receive); err != nil {
 		return err
 	}
 	return os.RemoveAll(stage)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"dayend/internal/intake"
 )
 
 // file is one version of a remote file.
@@ -59,10 +61,7 @@ func (s *scan) remember(r receipt) error {
 	if err := errors.Join(gob.NewEncoder(f).Encode(r), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), s.receiptPath(r.marker().key())); err != nil {
-		return err
-	}
-	return syncFolder(s.state)
+	return intake.Rename(f.Name(), s.receiptPath(r.marker().key()))
 }
 
 // reconcile returns the markers that have no receipt. It forgets those that are
@@ -109,12 +108,4 @@ func keysIn(folder, prefix, suffix string) (map[string]bool, error) {
 		}
 	}
 	return keys, err
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
