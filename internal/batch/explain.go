@@ -46,6 +46,10 @@ func (h *Home) Explain(ctx context.Context, job *project.Job, date calendar.Date
 		for _, statement := range sqltext.Split(order.Bind(job.SQL)) {
 			fmt.Fprintf(w, "%s\n;\n\n", statement.Text)
 		}
+	case project.Export, project.Report, project.Backup:
+		for _, query := range job.Output.Queries() {
+			fmt.Fprintf(w, "%s\n;\n\n", order.Bind(query))
+		}
 	default:
 		return h.explainTable(ctx, board, order, w)
 	}

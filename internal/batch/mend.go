@@ -32,7 +32,7 @@ func (h *Home) mend(ctx context.Context, req Request) (undo func(), cautions []s
 		return nil, nil, err
 	}
 	table := board.Table(job, date)
-	if table == nil || table.Select != "" {
+	if table == nil || table.File == "" {
 		return nil, nil, Usagef("%s loads no file", job.Name)
 	}
 	if received, err := h.received(job, table, date); err != nil {

@@ -18,10 +18,16 @@ func (p *parser) parseFrames() error {
 	p.truncate()
 	for at := 0; at < len(p.block.data); p.lineNo++ {
 		body, n, _ := p.frame(p.block.data[at:]) // the block was cut by it
-		if column, reason := p.fill(body); reason == "" {
-			p.rows++
-		} else if err := p.keep(Reject{Line: p.lineNo, Offset: p.block.offset + int64(at), Column: column, Reason: reason, Raw: p.block.data[at : at+n]}); err != nil {
-			return err
+		var column, reason string
+		if recall := p.reader.in.recall; recall != nil {
+			reason = recall(p.place())
+		} else if column, reason = p.fill(body); reason == "" {
+			p.accept()
+		}
+		if reason != "" {
+			if err := p.keep(Reject{Line: p.lineNo, Offset: p.block.offset + int64(at), Column: column, Reason: reason, Raw: p.block.data[at : at+n]}); err != nil {
+				return err
+			}
 		}
 		at += n
 	}

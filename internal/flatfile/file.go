@@ -14,7 +14,8 @@ import (
 type file struct {
 	*stream
 	*syntax
-	name string
+	name   string
+	number int // among the files of the input, from 0
 
 	// These are fixed before the first block is cut, and read by its parsers.
 	header []byte // without its end

@@ -21,6 +21,7 @@ type parser struct {
 	reader   *Reader
 	block    block
 	builders []builder
+	places   builder
 	rows     int
 	rejected int
 	rejects  []Reject // not yet reported
@@ -31,7 +32,7 @@ type parser struct {
 }
 
 func newParser(r *Reader) *parser {
-	p := &parser{reader: r, builders: make([]builder, len(r.columns))}
+	p := &parser{reader: r, places: newBuilder(PlaceColumn), builders: make([]builder, len(r.columns))}
 	for i, c := range r.columns {
 		p.builders[i] = newBuilder(c)
 	}
@@ -39,7 +40,7 @@ func newParser(r *Reader) *parser {
 }
 
 func (p *parser) parse() error {
-	f, data := p.block.file, p.block.data
+	f, data, in := p.block.file, p.block.data, &p.reader.in
 	if f.layout.Format == Mainframe {
 		return p.parseFrames()
 	}
@@ -58,10 +59,19 @@ func (p *parser) parse() error {
 		if r.count <= 1 && p.ignores(r) {
 			continue
 		}
-		column, reason := p.row(r)
+		if in.Placed || in.recall != nil {
+			p.countTo(r)
+		}
+		var column, reason string
+		if in.recall != nil {
+			reason = in.recall(p.place())
+		} else if column, reason = p.row(r); reason == "" {
+			p.accept()
+		}
 		if reason == "" {
-			p.rows++
-		} else if err := p.reject(r, column, reason); err != nil {
+			continue
+		}
+		if err := p.reject(r, column, reason); err != nil {
 			return err
 		}
 	}
@@ -206,9 +216,14 @@ func (p *parser) miscount(r record) string {
 	return fmt.Sprintf("the record has %d fields, not %d%s", got, want, hint)
 }
 
-func (p *parser) reject(r record, column, reason string) error {
+// countTo brings lineNo to the start of a record.
+func (p *parser) countTo(r record) {
 	p.lineNo += p.lines(p.data[p.counted:r.from])
 	p.counted = r.from
+}
+
+func (p *parser) reject(r record, column, reason string) error {
+	p.countTo(r)
 	return p.keep(Reject{Line: p.lineNo, Offset: p.block.offset + int64(r.from), Column: column, Reason: reason, Raw: p.data[r.from:r.next]})
 }
 
@@ -249,6 +264,9 @@ func (p *parser) truncate() {
 	for i := range p.builders {
 		p.builders[i].truncate(p.rows)
 	}
+	if p.reader.in.Placed {
+		p.places.truncate(p.rows)
+	}
 }
 
 func (p *parser) batch() arrow.RecordBatch {
@@ -256,6 +274,10 @@ func (p *parser) batch() arrow.RecordBatch {
 	for i := range p.builders {
 		arrays[i] = p.builders[i].array(p.reader.schema.Field(i).Type, p.rows)
 		defer arrays[i].Release()
+	}
+	if p.reader.in.Placed {
+		arrays = append(arrays, p.places.array(PlaceColumn.Type.Arrow(), p.rows))
+		defer arrays[len(arrays)-1].Release()
 	}
 	return array.NewRecordBatch(p.reader.schema, arrays, int64(p.rows))
 }

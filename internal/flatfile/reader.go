@@ -25,6 +25,7 @@ type Input struct {
 	Columns  schema.Columns // if empty, the header names them, in lower case, and they are text
 	AllowNew bool           // a header's other columns are added after Columns, as text
 	Optional []string       // Columns that a header may lack; they are then left out
+	Placed   bool           // each row ends with its Place, in PlaceColumn
 
 	// OnReject is called for one reject at a time, in file order, and may keep
 	// it. An error stops the read, and Next returns it. If OnReject is nil, the
@@ -34,6 +35,8 @@ type Input struct {
 	// OnProgress, if set, is given the rows loaded and the bytes read from disk
 	// since its last call. It may be called concurrently.
 	OnProgress func(rows, bytes int64)
+
+	recall func(Place) string
 }
 
 // Totals is what a Reader has read.
@@ -57,9 +60,10 @@ type Reader struct {
 	columns  schema.Columns
 	schema   *arrow.Schema
 
-	cutting sync.Mutex // guards the next four; taken before mu
+	cutting sync.Mutex // guards the next five; taken before mu
 	file    *file      // nil between files
 	paths   []string   // not yet opened
+	names   []string   // of those that were
 	digest  digest
 	stop    error // why no more blocks will be cut
 
@@ -106,7 +110,7 @@ func open(in Input, readSize int) (*Reader, error) {
 			return nil, fmt.Errorf("%s is empty: it has no header to name the columns", in.Paths[0])
 		}
 	}
-	r.schema = r.columns.Arrow()
+	r.schema = r.Columns().Arrow()
 	return r, nil
 }
 
@@ -118,7 +122,7 @@ func (r *Reader) openNext() error {
 		if err != nil {
 			return err
 		}
-		r.paths = r.paths[1:]
+		f.number, r.names, r.paths = len(r.names), append(r.names, f.name), r.paths[1:]
 		if err = r.bind(f); err == nil && (!f.done() || f.layout.Format == Mainframe) { // its count is still to be verified
 			r.file = f
 			return nil
@@ -156,7 +160,19 @@ func (r *Reader) bind(f *file) error {
 }
 
 // Columns returns the columns of the batches.
-func (r *Reader) Columns() schema.Columns { return r.columns }
+func (r *Reader) Columns() schema.Columns {
+	if r.in.Placed {
+		return append(slices.Clip(r.columns), PlaceColumn)
+	}
+	return r.columns
+}
+
+// Files returns the names of the files that have been opened, as rejects have them.
+func (r *Reader) Files() []string {
+	r.cutting.Lock()
+	defer r.cutting.Unlock()
+	return r.names
+}
 
 // Next returns a batch of one row or more, which the caller releases, or io.EOF
 // from the end on. After an error it returns that error. It is safe for

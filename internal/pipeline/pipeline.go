@@ -126,6 +126,9 @@ func (r *run) change(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.purge(ctx); err != nil {
+		return err
+	}
 	return r.analyze(ctx, r.target.Table, r.target.Rule.Current)
 }
 

@@ -84,6 +84,7 @@ func CheckTable(t *Table) []error {
 		}
 	}
 	switch {
+	case t.Extract != nil:
 	case t.Select == "":
 		errs = append(errs, t.Layout.Check(t.Columns)...)
 	case !sqltext.IsQuery(t.Select):

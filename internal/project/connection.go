@@ -22,6 +22,13 @@ const (
 	postgres = "postgres"
 )
 
+var connectionKeys = keys{
+	{name: "url", shape: aText, doc: "duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE."},
+	{name: "slots", shape: aSlots, doc: "Jobs at once on this connection."},
+	{name: "memory_limit", shape: aText, doc: "DuckDB's memory, such as 8GB. Beyond it, work spills to disk."},
+	{name: "quota", shape: aText, doc: "The size that the database may grow to, such as 2TB. Near it, an event is raised."},
+}
+
 // duckDBSlots is low because each of DuckDB's queries already uses every core.
 func duckDBSlots() int { return max(2, runtime.NumCPU()/2) }
 

@@ -45,6 +45,11 @@ func (l *linker) findTables(d *draft) {
 	if d.Kind == SQL {
 		add(d.SQL)
 	}
+	if d.Output != nil {
+		for _, query := range d.Output.Queries() {
+			add(query)
+		}
+	}
 	for _, t := range d.tables() {
 		add(t.Select)
 		add(t.Rule.DeletedWhen)

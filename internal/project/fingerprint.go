@@ -3,14 +3,12 @@ package project
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"hash"
 	"maps"
 	"slices"
 
 	"dayend/internal/apply"
-	"dayend/internal/flatfile"
 	"dayend/internal/sqltext"
 )
 
@@ -38,6 +36,9 @@ func fingerprint(j *Job) string {
 	for _, t := range j.tables() {
 		d.table(t)
 	}
+	if j.Output != nil {
+		j.Output.digest(d)
+	}
 	if j.Initial != nil {
 		d.add("start", j.Start.String())
 	}
@@ -62,19 +63,16 @@ func (d digest) table(t *Table) {
 	d.add("table", t.Name.String(), string(rule.Mode), rule.Current.String(), rule.DateColumn, fmt.Sprint(rule.Delta))
 	d.sql("select", t.Select)
 	if t.File != "" {
-		d.add("load", string(t.File), string(l.Format), l.Encoding, l.Delimiter, l.RecordEnd, l.Quote, l.Escape,
-			fmt.Sprint(l.Header, l.Skip, l.TrailingDelimiter, l.Trim))
-		d.add("null_text", slices.Sorted(slices.Values(l.NullText))...)
+		d.file(t)
+	}
+	if t.Extract != nil {
+		t.Extract.digest(d)
 	}
 	for _, c := range t.Columns {
 		if !l.Header { // only a header is matched against titles
 			c.Title = ""
 		}
 		d.add("column", c.Name, c.Type.String(), c.Title, c.Format, fmt.Sprint(c.Width))
-	}
-	if l.Format == flatfile.Mainframe {
-		layout, _ := json.Marshal([]any{l.Framing, t.Columns}) // it follows the pointers, which make no loop
-		d.add("mainframe", string(layout))
 	}
 	d.add("key", slices.Sorted(slices.Values(rule.Key))...)
 	d.add("ignore", slices.Sorted(slices.Values(rule.Ignore))...)

@@ -18,7 +18,8 @@ import (
 	"dayend/internal/sqltext"
 )
 
-var kindNames = [...]string{Barrier: "barrier", Load: "load", Select: "select", SQL: "sql", Run: "run", Scripts: "scripts"}
+var kindNames = [...]string{Barrier: "barrier", Load: "load", Select: "select", SQL: "sql", Run: "run", Scripts: "scripts",
+	Extract: "extract", Export: "export", Report: "report", Backup: "backup"}
 
 // String returns the key that makes a job of this kind, or "barrier".
 func (k Kind) String() string { return kindNames[k] }
@@ -135,11 +136,18 @@ func (r *jobReader) job(f field) {
 	d.Command = r.text(get("run"))
 	d.Steps = r.steps(get("scripts"))
 	d.SQL = r.sql(get("sql"))
-	if d.Kind == Load || d.Kind == Select {
+	switch d.Kind {
+	case Load, Select, Extract:
 		r.drafts = append(r.drafts, r.tableJob(d)...)
-	} else {
-		r.drafts = append(r.drafts, d)
+		return
+	case Export:
+		d.Output = r.export(d, get("export"))
+	case Report:
+		d.Output = r.report(d, get("report"))
+	case Backup:
+		d.Output = r.backup(d, get("backup"))
 	}
+	r.drafts = append(r.drafts, d)
 }
 
 // kind finds what the job does, and drops the keys that do not go with that.

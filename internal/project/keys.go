@@ -32,7 +32,9 @@ var (
 
 	someSQL = either(aText, engineKeys.shape())
 
-	tableJobs = []Kind{Load, Select}
+	tableJobs  = []Kind{Load, Select, Extract}
+	outputJobs = []Kind{Export, Report, Backup}
+	shellJobs  = []Kind{Run, Scripts}
 )
 
 func either(shapes ...shape) shape { return shape{"anyOf": shapes} }
@@ -48,13 +50,6 @@ var settingsKeys = slices.Concat(keys{
 	{name: "connections", shape: mapOf(either(aText, connectionKeys.shape())), doc: "Databases by name: duckdb:FILE or postgres://..."},
 	{name: "history", shape: historyKeys.shape(), doc: "The date columns that dayend adds."},
 }, siteKeys, messagingKeys)
-
-var connectionKeys = keys{
-	{name: "url", shape: aText, doc: "duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE."},
-	{name: "slots", shape: aSlots, doc: "Jobs at once on this connection."},
-	{name: "memory_limit", shape: aText, doc: "DuckDB's memory, such as 8GB. Beyond it, work spills to disk."},
-	{name: "quota", shape: aText, doc: "The size that the database may grow to, such as 2TB. Near it, an event is raised."},
-}
 
 var engineKeys = keys{
 	{name: duckDB, shape: aText, doc: "The SQL for a DuckDB connection."},
@@ -73,6 +68,10 @@ var historyKeys = keys{
 var jobKeys = slices.Concat(keys{
 	{"load", defined("load"), "Maintain a table from a file.", nil},
 	{"select", someSQL, "Maintain a table from a query, or from the one in a .sql file.", nil},
+	{"extract", extractKeys.shape(), "Maintain a table from a table or a query on another connection.", nil},
+	{"export", exportKeys.shape(), "Write a table or a query to a file.", nil},
+	{"report", reportKeys.shape(), "Write queries to a workbook or a Word document.", nil},
+	{"backup", backupKeys.shape(), "Copy tables and the repository to a verified set of files.", nil},
 	{"sql", someSQL, "Run statements, or those in a .sql file.", nil},
 	{"run", aScalar, "Run a shell command.", nil},
 	{"scripts", either(shape{"const": true}, mapOf(aScalar)), "Run the scripts in APP/SYSTEM/JOB/bin, or these commands by name.", nil},
@@ -82,11 +81,11 @@ var jobKeys = slices.Concat(keys{
 	{"every", oneOrMore(aScalar), "day, weekdays, month_end, days such as [mon, thu] or [1, 15], a calendar, CALENDAR:1, CALENDAR:last, arrival or manual.", nil},
 	{"start", aDate, "The first date.", nil},
 	{"as_of", aFlag, "The job picks its own date out of what it reads, so upstreams may be ahead.", nil},
-	{"reads", names, "Tables read that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{Select, SQL, Run, Scripts}},
+	{"reads", names, "Tables read that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", slices.Concat([]Kind{Select, Extract, SQL}, shellJobs, outputJobs)},
 	{"writes", names, "Tables written that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{SQL, Run, Scripts}},
-	{"repeatable", aFlag, "A rerun may redo this job without being told to.", []Kind{SQL, Run, Scripts}},
-	{"params", mapOf(aScalar), "Constants, used as :name in SQL.", []Kind{Load, Select, SQL, Run, Scripts}},
-	{"connection", aText, "The database. Default: warehouse.", []Kind{Load, Select, SQL}},
+	{"repeatable", aFlag, "A rerun may redo this job without being told to.", slices.Concat([]Kind{SQL}, shellJobs, outputJobs)},
+	{"params", mapOf(aScalar), "Constants, used as :name in SQL.", slices.Concat(tableJobs, []Kind{SQL}, shellJobs, outputJobs)},
+	{"connection", aText, "The database. Default: warehouse.", slices.Concat(tableJobs, []Kind{SQL}, outputJobs)},
 
 	{"table", aText, "The table maintained. Default: the job's name.", tableJobs},
 	{"columns", mapOf(either(aText, columnKeys.shape())), "The source's columns in order, each with its type.", tableJobs},
@@ -100,29 +99,13 @@ var jobKeys = slices.Concat(keys{
 	{"date_column", aText, "append: the source's own business date.", tableJobs},
 	{"on_new_column", shape{"enum": []string{"refuse", "add"}}, "What to do with a column that the table lacks.", tableJobs},
 	{"allow_empty", aFlag, "Accept a snapshot with no rows.", tableJobs},
+	{"keep", ageShape, "Purge rows older than an age. Default: keep all.", tableJobs},
 	{"initial", defined("initial"), "Keys that differ on the first date.", tableJobs},
 	{"part", mapOf(aScalar), "Own only the rows with these values, and stamp them.", tableJobs},
 	{"parts", mapOf(oneOrMore(aScalar)), "One job for each value.", tableJobs},
 }, timingKeys)
 
-var initialKeys = jobKeys.only("load", "select", "columns", "checks", "mode", "delta", "deleted_when", "allow_empty")
-
-var loadKeys = slices.Concat(keys{
-	{name: "file", shape: aText, doc: "The name in DATA/receive, with {date} or {date:YYYY-MM-DD}; * stands for any text."},
-	{name: "format", shape: shape{"enum": []string{"delimited", "fixed", "mainframe"}}, doc: "How a record is divided. Default: delimited."},
-	{name: "encoding", shape: aScalar, doc: "Such as gbk or utf-16. Default: utf-8."},
-	{name: "delimiter", shape: aText, doc: "What stands between fields, of any length. Default: a comma."},
-	{name: "record_end", shape: aText, doc: "What ends a record. Default: LF or CRLF."},
-	{name: "quote", shape: aText, doc: "The quote character, or none. Default: a double quote."},
-	{name: "escape", shape: aText, doc: "A character that makes the next one plain text. Default: none."},
-	{name: "header", shape: aFlag, doc: "The first record names the columns."},
-	{name: "skip", shape: aCount, doc: "Lines above the header."},
-	{name: "trailing_delimiter", shape: aFlag, doc: "Every record has a delimiter after its last field."},
-	{name: "null_text", shape: oneOrMore(either(aScalar, anEmpty)), doc: "Unquoted fields that mean NULL, besides the empty one."},
-	{name: "trim", shape: aFlag, doc: "Drop blanks around unquoted text."},
-	{name: "max_rejects", shape: aCount, doc: "Bad records to set aside before the load fails. Default: 0."},
-	{name: "max_record", shape: either(aText, aCount), doc: "The largest record. Default: 16MB."},
-}, mainframeKeys)
+var initialKeys = jobKeys.only("load", "select", "extract", "columns", "checks", "mode", "delta", "deleted_when", "allow_empty")
 
 var columnKeys = keys{
 	{name: "type", shape: aText, doc: "Such as bigint, varchar(60), decimal(15,2) or date."},

@@ -52,6 +52,10 @@ const (
 	SQL
 	Run
 	Scripts
+	Extract
+	Export
+	Report
+	Backup
 )
 
 // Job is one checked definition. A definition with parts gives one Job for each.
@@ -72,19 +76,29 @@ type Job struct {
 
 	Upstream, Downstream []*Edge
 
-	Connection string                  // Load, Select and SQL
+	Connection string                  // all but barriers and shell jobs
 	Params     map[string]schema.Value // by lower-case name; a part's values are among them
 	Repeatable bool
 
-	Table   *Table // Load and Select
+	Table   *Table // Load, Select and Extract
 	Initial *Table // Table as it is on the first date, if that differs
 	SQL     string // SQL: the statements
 	Command string // Run
 	Steps   []Step // Scripts; none means those in its folder
+	Output  Output // Export, Report and Backup
 
 	// Fingerprint changes when, and only when, a change to the definition could
 	// change what the job does for a date.
 	Fingerprint string
+}
+
+// Output is how a job writes files from tables: an *ExportSpec, a *ReportSpec or a *BackupSpec.
+type Output interface {
+	// Queries returns the SQL that the job runs, whose tables it waits for.
+	Queries() []string
+
+	// digest adds what decides the files' content.
+	digest(digest)
 }
 
 // Step is one of a script job's commands.
@@ -94,19 +108,21 @@ type Step struct{ Name, Command string }
 type Table struct {
 	Name schema.Table
 
-	// The source is File or Select.
+	// The source is File, Select or Extract.
 	File        FilePattern
 	SharedFile  []*Job // the other jobs that load the same files
 	Layout      flatfile.Layout
 	MaxRejects  int64
 	Select      string
 	ReadsItself bool // Select names this table, or its Current
+	Extract     *ExtractSpec
 
 	Columns    schema.Columns // as declared; may be empty
 	Checks     []quality.Check
 	Rule       apply.Rule
 	AddColumns bool // on_new_column: add
 	AllowEmpty bool
+	Keep       Age
 }
 
 // Edge makes Down wait for Up. Two jobs have at most one edge for each offset.

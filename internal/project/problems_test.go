@@ -105,7 +105,7 @@ func TestManual(t *testing.T) {
 	if p, err := Open(home(t, files...), nil); err != nil || len(p.Jobs) == 0 {
 		t.Fatalf("the examples give no jobs: %v", err)
 	}
-	for _, known := range []keys{settingsKeys, connectionKeys, historyKeys, jobKeys, columnKeys, checkKeys, afterKeys} {
+	for _, known := range []keys{settingsKeys, connectionKeys, historyKeys, jobKeys, columnKeys, afterKeys} {
 		for _, name := range known.names() {
 			if !regexp.MustCompile(`\b` + name + "[`:]").Match(manual) {
 				t.Errorf("the manual lacks %s", name)

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -96,6 +94,8 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 	}
 	if d.Kind == Load {
 		r.load(get("load"), load, t)
+	} else if d.Kind == Extract {
+		t.Extract = r.extract(d, stated)
 	} else if t.Select = r.sql(get("select")); sqltext.IsQuery(t.Select) {
 		t.Select = sqltext.Split(t.Select)[0].Text
 	}
@@ -119,6 +119,7 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 		}
 		return text == "add", nil
 	})
+	t.Keep = r.age(get("keep"), t)
 	spec.sound = len(r.problems) == before
 	return spec
 }
@@ -126,7 +127,7 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 // initial returns the table of the first date, or nil if it is the usual one.
 func (r *jobReader) initial(d *draft, usual *tableSpec) *tableSpec {
 	changes := slices.DeleteFunc(r.object(d.stated.get("initial"), initialKeys), func(f field) bool {
-		other := (f.key == "load" || f.key == "select") && f.key != d.Kind.String()
+		other := (f.key == "load" || f.key == "select" || f.key == "extract") && f.key != d.Kind.String()
 		if other {
 			r.fail(f, "initial cannot have %s, as %s is a %s job", f.key, d.Name, d.Kind)
 		}
@@ -148,80 +149,6 @@ func (r *jobReader) initial(d *draft, usual *tableSpec) *tableSpec {
 		first.Checks, rule.Key = append(first.Checks, quality.Check{Kind: quality.Unique, Columns: rule.Key}), nil
 	}
 	return first
-}
-
-func (r *jobReader) load(f field, stated fields, t *Table) {
-	get, format := stated.get, flatfile.Delimited
-	if !get("file").stated() {
-		r.fail(f, "load needs a file, as in file: acct_{date}.dat")
-	}
-	if get("copybook").stated() || get("dds").stated() {
-		format = flatfile.Mainframe
-	}
-	if text := r.text(get("format")); text != "" {
-		format = flatfile.Format(strings.ToLower(text))
-	}
-	t.Layout = flatfile.DefaultLayout(format)
-	l, rejects := &t.Layout, 0
-	l.Encoding = cmp.Or(strings.ToLower(r.text(get("encoding"))), l.Encoding)
-	r.separator(get("delimiter"), &l.Delimiter)
-	r.separator(get("record_end"), &l.RecordEnd)
-	r.separator(get("quote"), &l.Quote)
-	r.separator(get("escape"), &l.Escape)
-	for _, optional := range []*string{&l.Quote, &l.Escape} {
-		if *optional == "none" {
-			*optional = ""
-		}
-	}
-	r.flag(get("header"), &l.Header)
-	r.flag(get("trailing_delimiter"), &l.TrailingDelimiter)
-	r.flag(get("trim"), &l.Trim)
-	r.number(get("skip"), &l.Skip, 0, math.MaxInt)
-	r.number(get("max_rejects"), &rejects, 0, math.MaxInt)
-	t.MaxRejects = int64(rejects)
-	parsed(&r.reader, get("max_record"), &l.MaxRecord, ParseSize)
-	nulls := []field{get("null_text")} // to YAML, NULL would be an empty list
-	if nulls[0].is(yaml.SequenceNode) {
-		nulls = r.list(nulls[0])
-	}
-	for _, item := range nulls {
-		if text, ok := r.scalar(item, "text"); ok && text != "" {
-			l.NullText = append(l.NullText, text)
-		}
-	}
-}
-
-// separator reads punctuation, which YAML has its own uses for.
-func (r *jobReader) separator(f field, to *string) {
-	switch {
-	case !f.stated():
-	case !f.is(yaml.ScalarNode) || f.value.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || f.value.Value == "" && f.value.Style&quotes == 0:
-		r.fail(f, `%s: YAML reads this punctuation as its own; put it in quotes, as in %[1]s: "|"`, f.key)
-	default:
-		if text, ok := r.scalar(f, "text"); ok {
-			*to = ParseSeparator(text)
-		}
-	}
-}
-
-const quotes = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle
-
-var controlEscape = regexp.MustCompile(`\\([tnr]|x[0-7][[:xdigit:]]|u00[0-7][[:xdigit:]]|[01][0-7][0-7])`)
-
-// ParseSeparator reads a delimiter, a record end, a quote or an escape as people
-// type it: tab, \t, \r, \n, \x01 and \001 are those characters.
-// What "none" means is left to the caller.
-func ParseSeparator(text string) string {
-	switch strings.ToLower(text) {
-	case "none":
-		return "none"
-	case "tab":
-		return "\t"
-	}
-	return controlEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		c, _, _, _ := strconv.UnquoteChar(escape, 0)
-		return string(c)
-	})
 }
 
 func (r *jobReader) columns(f field, kind Kind) schema.Columns {

@@ -86,9 +86,16 @@ func (s Site) Run(ctx context.Context, o Order, a repository.Attempt) repository
 
 	fmt.Fprintln(log, startMark(a))
 	var entry ledger.Entry
-	if o.Job.Kind == project.SQL {
+	switch o.Job.Kind {
+	case project.SQL:
 		entry, err = s.statements(ctx, o, a, log)
-	} else {
+	case project.Export:
+		entry, err = s.export(ctx, o, a, log)
+	case project.Report:
+		entry, err = s.report(ctx, o, a, log)
+	case project.Backup:
+		entry, err = s.backup(ctx, o, a, log)
+	default:
 		entry, err = s.table(ctx, o, a, log)
 	}
 	switch {

@@ -1,0 +1,5 @@
+package pipeline
+
+import "context"
+
+func (r *run) purge(context.Context) error { return nil }

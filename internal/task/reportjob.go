@@ -1,0 +1,14 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"dayend/internal/ledger"
+	"dayend/internal/repository"
+)
+
+func (s Site) report(context.Context, Order, repository.Attempt, io.Writer) (ledger.Entry, error) {
+	return ledger.Entry{}, errors.ErrUnsupported
+}

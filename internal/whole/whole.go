@@ -1,0 +1,64 @@
+// Package whole writes files that others see complete or not at all, even after a crash.
+package whole
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// File is a file that is being written under a hidden name beside its own.
+type File struct {
+	*os.File
+	path string
+}
+
+// Create starts the file, and makes its folder if need be. The umask applies to perm.
+// The hidden name is the same each time, so that a crash leaves one file, which the next try takes over.
+func Create(path string, perm fs.FileMode) (*File, error) {
+	dir, name := filepath.Split(path)
+	if err := os.MkdirAll(filepath.Clean(dir), 0o777); err != nil {
+		return nil, err
+	}
+	hidden := filepath.Join(dir, "."+name+".tmp")
+	if err := os.Remove(hidden); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	f, err := os.OpenFile(hidden, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
+	return &File{f, path}, err
+}
+
+// Commit closes the file and gives it its name, in place of any file that had it.
+func (f *File) Commit() error {
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), f.path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(f.path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Discard removes a file that was not committed. It is meant to be deferred.
+func (f *File) Discard() {
+	f.Close()
+	os.Remove(f.Name())
+}
+
+// WriteFile is os.WriteFile through Create and Commit.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	f, err := Create(path, perm)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
+}
