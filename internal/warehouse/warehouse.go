@@ -1,6 +1,6 @@
 // Package warehouse is what dayend asks of a database engine: sessions, bulk
-// loading and a dialect. Each engine has a package below this one, and all pass
-// the suite in warehousetest.
+// loading and unloading, and a dialect. Each engine has a package below this one,
+// and all pass the suite in warehousetest.
 package warehouse
 
 import (
@@ -60,6 +60,13 @@ type Session interface {
 	// source column's Kind, or is text as it is; for a decimal, its precision and
 	// scale too. An error from source is returned so that errors.As finds it.
 	Load(ctx context.Context, table schema.Table, source Source) (int64, error)
+
+	// Unload runs a query and gives use its rows, in order, as a source that lasts
+	// until use returns. A column of kind Other comes as text, and a value that a
+	// batch cannot hold, such as the date infinity, is an error. Unload returns the
+	// error of use, or else that of the source. The session is busy meanwhile.
+	// Returning before the end stops the query, which may fail a transaction.
+	Unload(ctx context.Context, query string, use func(Source) error) error
 
 	// Close ends the session and rolls back what it has not committed.
 	Close() error

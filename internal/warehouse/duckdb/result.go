@@ -14,15 +14,13 @@ import (
 )
 
 // execute runs a prepared statement and streams its result to sink, if not nil.
-func (s *session) execute(step capi.PreparedStatement, sink warehouse.Sink) (int64, error) {
+func (s *session) execute(step capi.PreparedStatement, sink warehouse.Sink) (n int64, err error) {
 	reader := reader{db: s.db, sink: sink}
 	defer reader.close()
-	if sink != nil && hasZonedTime(step) {
-		var zone firstValue
-		if _, err := s.run("SELECT current_setting('TimeZone')", &zone); err != nil {
+	if sink != nil {
+		if reader.zone, err = s.zoneFor(step); err != nil {
 			return 0, err
 		}
-		reader.zone = zone.text
 	}
 
 	var result capi.Result
@@ -30,7 +28,6 @@ func (s *session) execute(step capi.PreparedStatement, sink warehouse.Sink) (int
 	if capi.ExecutePreparedStreaming(step, &result) == capi.StateError {
 		return 0, errors.New(capi.ResultError(&result))
 	}
-	var n int64
 	if capi.ResultReturnType(result) != capi.ResultTypeQueryResult {
 		counted := capi.ColumnCount(&result) == 1 && capi.ColumnType(&result, 0) == capi.TypeBigInt
 		err := eachChunk(&result, func(chunk capi.DataChunk, _ int) error {
@@ -45,7 +42,7 @@ func (s *session) execute(step capi.PreparedStatement, sink warehouse.Sink) (int
 	if err := reader.start(&result); err != nil {
 		return 0, err
 	}
-	err := eachChunk(&result, func(chunk capi.DataChunk, size int) error {
+	err = eachChunk(&result, func(chunk capi.DataChunk, size int) error {
 		n += int64(size)
 		return reader.read(chunk, size)
 	})
@@ -56,13 +53,16 @@ func (s *session) execute(step capi.PreparedStatement, sink warehouse.Sink) (int
 	return 0, err
 }
 
-func hasZonedTime(step capi.PreparedStatement) bool {
+// zoneFor returns the session's time zone, if a column of step needs it.
+func (s *session) zoneFor(step capi.PreparedStatement) (string, error) {
 	for i := range capi.PreparedStatementColumnCount(step) {
 		if capi.PreparedStatementColumnType(step, i) == capi.TypeTimestampTZ {
-			return true
+			var zone firstValue
+			_, err := s.run("SELECT current_setting('TimeZone')", &zone)
+			return zone.text, err
 		}
 	}
-	return false
+	return "", nil
 }
 
 // firstValue is a sink for a result of one value.
@@ -77,20 +77,25 @@ func (v *firstValue) Row(row warehouse.Row) error {
 }
 
 func eachChunk(result *capi.Result, use func(chunk capi.DataChunk, size int) error) (err error) {
-	for err == nil {
-		chunk := capi.FetchChunk(*result)
-		if chunk.Ptr == nil {
-			if message := capi.ResultError(result); message != "" {
-				return errors.New(message)
-			}
-			return nil
-		}
-		if size := int(capi.DataChunkGetSize(chunk)); size > 0 {
-			err = use(chunk, size)
-		}
-		capi.DestroyDataChunk(&chunk)
+	for more := true; more && err == nil; {
+		more, err = nextChunk(result, use)
 	}
 	return err
+}
+
+func nextChunk(result *capi.Result, use func(chunk capi.DataChunk, size int) error) (more bool, err error) {
+	chunk := capi.FetchChunk(*result)
+	if chunk.Ptr == nil {
+		if message := capi.ResultError(result); message != "" {
+			return false, errors.New(message)
+		}
+		return false, nil
+	}
+	defer capi.DestroyDataChunk(&chunk)
+	if size := int(capi.DataChunkGetSize(chunk)); size > 0 {
+		err = use(chunk, size)
+	}
+	return true, err
 }
 
 // reader turns a result's chunks into rows of text.
@@ -106,9 +111,7 @@ func (r *reader) start(result *capi.Result) error {
 	if r.sink == nil {
 		return nil
 	}
-	columns, err := r.db.columns(capi.ColumnCount(result), func(i capi.IdxT) (string, capi.LogicalType) {
-		return capi.ColumnName(result, i), capi.ColumnLogicalType(result, i)
-	})
+	columns, err := r.db.resultColumns(result)
 	if err != nil {
 		return err
 	}

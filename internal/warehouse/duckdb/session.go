@@ -102,9 +102,14 @@ func (s *session) Query(ctx context.Context, statement string, sink warehouse.Si
 	return n, err
 }
 
-// run runs a statement, which the engine may expand into several, as it does
-// PIVOT. The last gives the result. A nil sink drops the rows.
-func (s *session) run(statement string, sink warehouse.Sink) (n int64, err error) {
+// run runs a statement. A nil sink drops the rows.
+func (s *session) run(statement string, sink warehouse.Sink) (int64, error) {
+	return s.runSteps(statement, func(step capi.PreparedStatement) (int64, error) { return s.execute(step, sink) })
+}
+
+// runSteps runs a statement, which the engine may expand into several, as it does
+// PIVOT. The last of them gives the result, and is left to last to execute.
+func (s *session) runSteps(statement string, last func(capi.PreparedStatement) (int64, error)) (n int64, err error) {
 	steps, count, err := s.parse(statement)
 	if err != nil {
 		return 0, err
@@ -112,16 +117,16 @@ func (s *session) run(statement string, sink warehouse.Sink) (n int64, err error
 	defer capi.DestroyExtracted(&steps)
 	defer s.db.guardLog()
 	for i := range count {
-		to := sink
+		execute := last
 		if i < count-1 {
-			to = nil
+			execute = func(step capi.PreparedStatement) (int64, error) { return s.execute(step, nil) }
 		}
 		if s.unordered != s.scanning {
 			s.setOrder()
 		}
 		err := s.prepare(steps, i, func(step capi.PreparedStatement) (err error) {
 			doomed := s.commitsInVain(step, statement)
-			if n, err = s.execute(step, to); err == nil && doomed {
+			if n, err = execute(step); err == nil && doomed {
 				return warehouse.ErrRolledBack
 			}
 			return err

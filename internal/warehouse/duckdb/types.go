@@ -69,6 +69,12 @@ func (db *database) columns(n capi.IdxT, column func(capi.IdxT) (string, capi.Lo
 	return columns, nil
 }
 
+func (db *database) resultColumns(result *capi.Result) (schema.Columns, error) {
+	return db.columns(capi.ColumnCount(result), func(i capi.IdxT) (string, capi.LogicalType) {
+		return capi.ColumnName(result, i), capi.ColumnLogicalType(result, i)
+	})
+}
+
 func (db *database) typeOf(logical capi.LogicalType) (schema.Type, error) {
 	id := capi.GetTypeId(logical)
 	switch t, known := types[id]; {

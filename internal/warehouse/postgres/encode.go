@@ -22,8 +22,12 @@ const (
 // The server counts from 2000-01-01, and Arrow from 1970-01-01.
 const (
 	epochDays   = 10957
-	epochMicros = epochDays * 24 * 60 * 60 * 1_000_000
+	epochMicros = epochDays * dayMicros
+	dayMicros   = 24 * 60 * 60 * 1_000_000
 )
+
+// A numeric's base, and its sign below zero.
+const base, negative = 10_000, 0x4000
 
 var be = binary.BigEndian
 
@@ -105,7 +109,6 @@ func appendBytes[T string | []byte](out []byte, v T) []byte {
 // appendNumeric appends n / 10^scale. The server's digits are in base 10,000,
 // and the decimal point falls between two of them.
 func appendNumeric(out []byte, n decimal128.Num, scale int) []byte {
-	const base, negative = 10_000, 0x4000
 	var sign uint16
 	if n.Sign() < 0 {
 		sign, n = negative, n.Negate()

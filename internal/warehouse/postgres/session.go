@@ -120,7 +120,7 @@ func stream(result *pgconn.ResultReader, columns schema.Columns, sink warehouse.
 		return nil // it failed, as Close will say
 	case len(columns):
 	default:
-		return errors.New("the query's columns changed as it started")
+		return errChanged
 	}
 	if err := sink.Columns(columns); err != nil {
 		return err
@@ -151,6 +151,14 @@ func spell(value []byte, oid uint32) string {
 }
 
 func (s *session) Describe(ctx context.Context, query string) (schema.Columns, error) {
+	fields, err := s.fields(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return s.columns(ctx, fields)
+}
+
+func (s *session) fields(ctx context.Context, query string) ([]pgconn.FieldDescription, error) {
 	if err := s.check(ctx, query); err != nil {
 		return nil, err
 	}
@@ -158,7 +166,7 @@ func (s *session) Describe(ctx context.Context, query string) (schema.Columns, e
 	if err != nil {
 		return nil, explain(ctx, err)
 	}
-	return s.columns(ctx, description.Fields)
+	return description.Fields, nil
 }
 
 func (s *session) Columns(ctx context.Context, table schema.Table) (schema.Columns, error) {

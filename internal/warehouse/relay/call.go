@@ -76,6 +76,8 @@ func (c *call) run(s warehouse.Session) {
 		done.Views, err = s.Views(c.ctx)
 	case opLoad:
 		done.Count, err = s.Load(c.ctx, m.Table, remoteSource{c})
+	case opUnload:
+		err = s.Unload(c.ctx, m.SQL, c.sendAll)
 	default:
 		err = fmt.Errorf("unknown request %d", m.Op)
 	}

@@ -6,8 +6,9 @@
 // session under that lease, and runs one call at a time:
 //
 //   - The client sends a request, and the server's last word on it is done.
-//   - Before that the server may send columns and rows, or wants. The client
-//     answers each want with one batch, so the engine's threads set the pace.
+//   - Before that the server may send columns and then rows or batches. Or it
+//     sends wants, and the client answers each with one batch, so the engine's
+//     threads set the pace.
 //   - The client may send cancel, and still reads up to done.
 //
 // So the server is always reading, and sees at once that a client has cancelled
@@ -25,7 +26,7 @@ import (
 )
 
 // version changes whenever a message's meaning does.
-const version = 1
+const version = 2
 
 type hello struct {
 	Version int
@@ -48,7 +49,7 @@ const (
 	opColumns
 	opViews
 	opLoad
-	opBatch
+	opUnload
 	opCancel
 
 	// From the server.
@@ -56,6 +57,9 @@ const (
 	opRows
 	opWant
 	opDone
+
+	// From either.
+	opBatch
 )
 
 type message struct {
@@ -75,7 +79,7 @@ func (m *message) err() error {
 	if m.Err == "" {
 		return nil
 	}
-	for _, known := range []error{warehouse.ErrClosed, warehouse.ErrRolledBack, warehouse.ErrNUL} {
+	for _, known := range []error{warehouse.ErrClosed, warehouse.ErrRolledBack, warehouse.ErrNUL, warehouse.ErrNoQuery} {
 		if m.Err == known.Error() {
 			return known
 		}

@@ -40,9 +40,13 @@ func Run(t *testing.T, open func(testing.TB) warehouse.Warehouse) {
 		{"every type", testEveryType},
 		{"native types", testNativeTypes},
 		{"load by name", testLoadByName},
-		{"load of random rows", testLoadRandom},
+		{"load and unload of random rows", testLoadRandom},
 		{"load is all or nothing", testLoadFails},
 		{"load is cancelled", testLoadCancel},
+		{"unload of every type", testUnloadEveryType},
+		{"unload into a load", testUnloadIntoLoad},
+		{"unload fails", testUnloadFails},
+		{"unload is stopped", testUnloadStops},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := open(t)

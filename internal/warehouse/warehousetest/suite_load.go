@@ -88,6 +88,7 @@ func testLoadRandom(t *testing.T, _ warehouse.Warehouse, s warehouse.Session) {
 			t.Fatalf("row is %s, want %s", got, lines[i])
 		}
 	}
+	Unloads(t, s, "SELECT * FROM t ORDER BY i", lines...)
 }
 
 // cutShortError wraps io.EOF, and yet is not the end of a source.
