@@ -1,0 +1,107 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"dayend/internal/flatfile"
+	"dayend/internal/ledger"
+	"dayend/internal/profile"
+	"dayend/internal/project"
+	"dayend/internal/schema"
+	"dayend/internal/task"
+	"dayend/internal/warehouse"
+)
+
+// ProfileTable profiles all of a table or a view. It needs no definitions but the settings.
+func ProfileTable(ctx context.Context, connection project.Connection, table schema.Table, note func(string)) (*profile.Profile, error) {
+	missing := fmt.Errorf("%s is not a file, nor a table on the connection %s", table, connection.Name)
+	if task.Absent(connection) {
+		return nil, missing
+	}
+	databases := task.Connections{Note: note}
+	defer databases.Close()
+	session, err := databases.Session(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	if columns, err := session.Columns(ctx, table); err != nil {
+		return nil, err
+	} else if len(columns) == 0 {
+		return nil, missing
+	}
+	return profile.Query(ctx, session, "SELECT * FROM "+warehouse.QuoteTable(table))
+}
+
+// adviceRows is about how many rows Advise looks at.
+const adviceRows = 5000
+
+// Advise notes garbled text among the first rows that LoadFiles has loaded and,
+// if that made a table of text for want of columns, the types that they suggest.
+// The load is done, so it says nothing of what it cannot read.
+func (h *Home) Advise(ctx context.Context, f FileLoad, entry ledger.Entry) {
+	p, err := h.sample(ctx, f, entry)
+	if err != nil {
+		return
+	}
+	for _, line := range p.Garbled() {
+		h.watcher.Note(line)
+	}
+	if entry.Version > 1 || len(f.Table.Columns) > 0 {
+		return
+	}
+	if brief := p.Brief(); brief != "" {
+		rows := "its rows"
+		if p.Sampled {
+			rows = "its first " + humanize.Comma(p.Rows) + " rows"
+		}
+		h.watcher.Note(fmt.Sprintf("The columns of %s are text; %s suggest %s\nFor a definition from all rows: dayend profile %[1]s", entry.Table, rows, brief))
+	}
+}
+
+// sample reads the start of the files again, or asks the table for what a pipe has brought.
+func (h *Home) sample(ctx context.Context, f FileLoad, entry ledger.Entry) (*profile.Profile, error) {
+	table, err := schema.ParseTable(entry.Table)
+	if err != nil {
+		return nil, err
+	}
+	session, err := h.Databases.Session(ctx, f.Connection)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	columns, err := session.Columns(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	dating := h.Dating
+	data := columns.Without(dating.StampColumn, dating.StartColumn, dating.EndColumn)
+	if profile.Rereadable(f.Files) {
+		in := flatfile.Input{Paths: f.Files, Layout: f.Table.Layout, Columns: f.Table.Columns, AllowNew: true}
+		if len(in.Columns) == 0 {
+			for _, c := range data {
+				if c.Type != schema.Text { // it has a type already, and that needs no second opinion
+					c.Type = schema.Type{Kind: schema.Varchar, Length: 1 << 30}
+				}
+				in.Columns = append(in.Columns, c)
+			}
+		}
+		return profile.Files(ctx, in, adviceRows)
+	}
+	query := []string{"SELECT", warehouse.QuoteAll("", data.Names()), "FROM", warehouse.QuoteTable(table)}
+	for _, stamp := range []string{dating.StampColumn, dating.StartColumn} {
+		if columns.Has(stamp) && entry.Version > 1 {
+			query = append(query, "WHERE", warehouse.Quote(stamp), "=", warehouse.Literal(schema.DateValue(entry.Date)))
+			break
+		}
+	}
+	p, err := profile.Query(ctx, session, fmt.Sprint(strings.Join(query, " "), " LIMIT ", adviceRows))
+	if err == nil {
+		p.Sampled = p.Rows == adviceRows
+	}
+	return p, err
+}
