@@ -71,7 +71,10 @@ Without --column, the table's columns serve; with no table either, the header na
 		}
 		p.Expect(1)
 		entry, before, err := home.LoadFiles(cmd.Context(), load)
-		switch p.stop(); {
+		if p.stop(); err == nil && !before {
+			home.Advise(cmd.Context(), load, entry)
+		}
+		switch {
 		case err != nil:
 			return err
 		case *asJSON:

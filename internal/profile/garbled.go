@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -103,16 +104,21 @@ func latinBytes(text string) (raw []byte) {
 	return raw
 }
 
-// pairedAsGBK reports whether bytes have two hanzi of GB2312 in a row that are
-// not inside a word, as Western accents would be.
+// pairedAsGBK reports whether bytes have two characters of GBK in a row that
+// are not Western accents, which stand among letters, or a rule such as ————.
 func pairedAsGBK(raw []byte) bool {
-	letter := func(at int) bool { return at >= 0 && at < len(raw) && raw[at] < 0x80 && unicode.IsLetter(rune(raw[at])) }
+	letter := func(at int) bool {
+		return at >= 0 && at < len(raw) && raw[at] < utf8.RuneSelf && unicode.IsLetter(rune(raw[at]))
+	}
 	for start := 0; start < len(raw); start++ {
-		end := start
-		for end+1 < len(raw) && raw[end] >= 0xB0 && raw[end] <= 0xF7 && raw[end+1] >= 0xA1 && (end == start || raw[end] != raw[end+1] || raw[end] != raw[end-1]) {
-			end += 2
+		end, low := start, 0
+		for ; end+1 < len(raw) && raw[end] > 0x80 && raw[end+1] >= '@'; end += 2 {
+			if raw[end+1] < utf8.RuneSelf {
+				low++
+			}
 		}
-		if end-start >= 8 || end-start >= 4 && !letter(start-1) && !letter(end) {
+		n := end - start
+		if n >= 4 && 4*low <= n && bytes.Count(raw[start:end], raw[start:start+1]) < n-1 && (n-2*low >= 8 || !letter(start-1) && !letter(end)) {
 			return true
 		}
 		start = max(start, end-1)
@@ -182,5 +188,5 @@ func asUTF8(raw []byte, least int) (string, bool) {
 	if longest < least || 4*stray > hanzi && longest < 4 {
 		return "", false
 	}
-	return strings.ToValidUTF8(string(raw), "\uFFFD"), true
+	return strings.ReplaceAll(strings.ToValidUTF8(string(raw), "?"), "??", "?"), true
 }

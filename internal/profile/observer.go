@@ -117,7 +117,7 @@ func (o *observer) conclude() finding {
 			f.Format = r.Format
 		}
 	}
-	if !o.padded && o.blanks == 0 && (t.IsText() || t.IsInteger() && !o.types.ornate) {
+	if !o.padded && o.blanks == 0 && !o.types.unsettled && (t.IsText() || t.IsInteger() && !o.types.ornate) {
 		if f.unique = !o.distinct.repeats; o.tally.complete() {
 			f.all = counts
 		}
@@ -137,11 +137,14 @@ func (o *observer) conclude() finding {
 
 // textType is char for a code of one width, and else leaves room for values twice as long.
 func (o *observer) textType() schema.Type {
-	if o.pattern() != "" && o.shortest == o.longest && o.values >= enoughRows && o.distinct.repeats {
+	room := 2 * o.longest
+	if o.pattern() != "" && o.values >= enoughRows && o.distinct.repeats {
 		return schema.Type{Kind: schema.Char, Length: o.longest}
+	} else if o.pattern() != "" {
+		room = o.longest + 2
 	}
 	for _, length := range []int{10, 20, 40, 60, 100, 200, 500, 1000} {
-		if o.longest > 0 && 2*o.longest <= length {
+		if o.longest > 0 && room <= length {
 			return schema.Type{Kind: schema.Varchar, Length: length}
 		}
 	}

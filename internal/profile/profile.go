@@ -4,7 +4,10 @@ package profile
 
 import (
 	"database/sql"
+	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 

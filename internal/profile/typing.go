@@ -14,9 +14,10 @@ import (
 // every value, until too many fail.
 type typing struct {
 	numerals
-	readings []*reading // in order of preference
-	pending  []string
-	clocked  bool // a value has a time of day
+	readings  []*reading // in order of preference
+	pending   []string
+	clocked   bool // a value has a time of day
+	unsettled bool // it is text only until someone answers its note, so checks on text would not last
 }
 
 var (
@@ -108,7 +109,7 @@ func (t *typing) choose(o *observer) (_ *reading, note string) {
 			(kind == schema.Date || kind == schema.Timestamp) && t.bare > 0 && !t.calendrical(r, o.Name):
 		case !r.holds():
 			if note == "" && (r.fits >= int64(len(r.misfits)) || r.Format == "" && kind == schema.Decimal && strings.Contains(r.reason, "spreadsheet")) {
-				note = t.nearMiss(r)
+				note, t.unsettled = t.nearMiss(r), true
 			}
 		case kind == schema.Decimal && t.coded != "":
 			return nil, cmp.Or(note, fmt.Sprintf("a number would not keep %q as it is", t.coded))
@@ -119,6 +120,7 @@ func (t *typing) choose(o *observer) (_ *reading, note string) {
 		default:
 			for _, other := range t.readings[i+1:] {
 				if r.Format != "" && other.holds() && other.Format[0] != r.Format[0] {
+					t.unsettled = true
 					return nil, fmt.Sprintf("no day is above 12, so the order is unknown: write {type: %s, format: %s} or %s", r.Type, r.Format, other.Format)
 				}
 			}
