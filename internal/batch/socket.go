@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -15,7 +16,8 @@ import (
 )
 
 // The process that operates a home takes other commands' requests on a socket:
-// one Request, answered by frames of progress and then a last one.
+// a greeting, one Request, frames of progress and then a last one. A process that
+// has greeted answers before it exits; one that has not may be exiting already.
 
 func socketPath(home string) string { return filepath.Join(home, "state", "batch.socket") }
 
@@ -70,7 +72,8 @@ func (h *Home) answer(conn net.Conn) {
 	defer conn.Close()
 	defer context.AfterFunc(h.life, func() { _ = conn.SetDeadline(time.Now().Add(15 * time.Second)) })() // it may be closed already
 	var req Request
-	if err := gob.NewDecoder(conn).Decode(&req); err != nil {
+	out := gob.NewEncoder(conn)
+	if out.Encode(frame{}) != nil || gob.NewDecoder(conn).Decode(&req) != nil {
 		return
 	}
 	ctx, hangUp := context.WithCancel(context.WithoutCancel(h.life))
@@ -92,7 +95,6 @@ func (h *Home) answer(conn net.Conn) {
 		}
 		frames <- last
 	}()
-	out := gob.NewEncoder(conn)
 	for f := range frames {
 		if out.Encode(f) != nil {
 			hangUp()
@@ -113,10 +115,11 @@ func call(ctx context.Context, home string, req Request, w Watcher) (Reply, erro
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if err := gob.NewEncoder(conn).Encode(req); err != nil {
-		return Reply{}, ErrTaken
+	in := gob.NewDecoder(conn)
+	if in.Decode(&frame{}) != nil || gob.NewEncoder(conn).Encode(req) != nil {
+		return Reply{}, cmp.Or(ctx.Err(), ErrTaken)
 	}
-	for in := gob.NewDecoder(conn); ; {
+	for {
 		var f frame
 		switch err := in.Decode(&f); {
 		case err != nil && ctx.Err() != nil:
