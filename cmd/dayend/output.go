@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,6 +23,25 @@ func printJSON(w io.Writer, value any) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
+}
+
+// jsonList prints an array as its items come, each on a line.
+type jsonList struct {
+	w     *bufio.Writer
+	begun bool
+}
+
+func (l *jsonList) add(item any) error {
+	l.w.WriteString(map[bool]string{false: "[", true: ","}[l.begun])
+	l.begun = true
+	encoder := json.NewEncoder(l.w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(item)
+}
+
+func (l *jsonList) end() error {
+	_, err := l.w.WriteString(map[bool]string{false: "[]\n", true: "]\n"}[l.begun])
+	return err
 }
 
 // printColumns writes rows in columns, as wide as a terminal shows them. Those for which right is true align right.

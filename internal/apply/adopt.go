@@ -24,7 +24,7 @@ func (l Load) Adopt() []quality.Guard {
 	default:
 		return nil
 	}
-	unique := quality.Check{Kind: quality.Unique, Columns: l.key()}.Guards(held, nil)[0]
+	unique := quality.Duplicates(held, l.key())
 	unique.Refusal = fmt.Sprintf("%s already has a %s", l.Table, unique.Refusal)
 	return append(guards, unique)
 }

@@ -73,7 +73,7 @@ WHERE (t.dayend_old IS TRUE) <> (d.dayend_new IS TRUE) OR t.dayend_old AND (%s)`
 		return plan
 	}
 
-	unique := quality.Check{Kind: quality.Unique, Columns: key}.Guards(source, nil)[0]
+	unique := quality.Duplicates(source, key)
 	if l.Rule.Snapshot() && l.Rule.DeletedWhen == "" {
 		// Grouping a whole snapshot costs nearly as much as comparing it. A key that
 		// came twice is either in the differences twice, or made more of the

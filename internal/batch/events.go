@@ -31,7 +31,7 @@ type event struct {
 
 var headlines = map[project.Event]string{
 	project.Done: "is done", project.Failed: "failed", project.Late: "is late", project.Missing: "lacks its file",
-	project.Receiving: "a file was not accepted", project.Rejects: "rejected records", project.Message: "has a message",
+	project.Receiving: "a file was not accepted", project.Rejects: "rejected records", project.Warning: "failed a check", project.Message: "has a message",
 	project.Space: "space is low", project.Trouble: "needs attention",
 }
 

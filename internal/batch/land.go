@@ -76,10 +76,14 @@ func (h *Home) succeeded(r *schedule.Run, a repository.Attempt) {
 	}
 	if a.Counts.Rejected > 0 {
 		e := event{kind: project.Rejects, job: job, date: r.Date, key: a.ID, text: task.Report(a), attempt: &a}
-		if job.Kind == project.Load {
+		if job.Table != nil {
 			e.advice = fmt.Sprintf("dayend rejects %s --date %s", job.Name, r.Date)
 		}
 		h.raise(e)
+	}
+	if a.Counts.Warned > 0 {
+		h.raise(event{kind: project.Warning, job: job, date: r.Date, key: a.ID, text: task.Report(a), attempt: &a,
+			advice: fmt.Sprintf("dayend quality %s --date %s", job.Name, r.Date)})
 	}
 	if job.Once {
 		h.setHold(job, "after its success on "+r.Date.String())

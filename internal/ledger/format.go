@@ -23,7 +23,7 @@ var migrations = []func(warehouse.Dialect) []string{
 				table_name TEXT NOT NULL, version BIGINT NOT NULL, part TEXT NOT NULL, business_date DATE NOT NULL,
 				job TEXT NOT NULL, attempt TEXT NOT NULL, checksum TEXT NOT NULL,
 				records BIGINT NOT NULL, rejected BIGINT NOT NULL, duplicates BIGINT NOT NULL,
-				written BIGINT NOT NULL, retired BIGINT NOT NULL,
+				fixed BIGINT NOT NULL, warned BIGINT NOT NULL, written BIGINT NOT NULL, retired BIGINT NOT NULL,
 				method TEXT NOT NULL, new_columns TEXT, undoable BOOLEAN NOT NULL, undone_by BIGINT,
 				committed_utc TIMESTAMP NOT NULL,
 				PRIMARY KEY (table_name, version))`,
@@ -31,6 +31,14 @@ var migrations = []func(warehouse.Dialect) []string{
 				table_name TEXT NOT NULL, business_date DATE NOT NULL, job TEXT NOT NULL, attempt TEXT NOT NULL,
 				file TEXT NOT NULL, line BIGINT NOT NULL, byte_offset BIGINT NOT NULL, column_name TEXT NOT NULL,
 				reason TEXT NOT NULL, encoding TEXT NOT NULL, raw ` + d.Type(schema.Type{Kind: schema.Binary}) + ` NOT NULL)`,
+			`CREATE TABLE dayend.checks (
+				table_name TEXT NOT NULL, business_date DATE NOT NULL, job TEXT NOT NULL, attempt TEXT NOT NULL,
+				position INTEGER NOT NULL, rule TEXT NOT NULL, action TEXT NOT NULL, checked BIGINT NOT NULL, failed BIGINT NOT NULL,
+				measured TEXT NOT NULL, expected TEXT NOT NULL, fault TEXT NOT NULL)`,
+			`CREATE TABLE dayend.findings (
+				table_name TEXT NOT NULL, business_date DATE NOT NULL, job TEXT NOT NULL, attempt TEXT NOT NULL,
+				rule TEXT NOT NULL, action TEXT NOT NULL, file TEXT NOT NULL, line BIGINT NOT NULL, row_key TEXT NOT NULL,
+				record TEXT, old_value TEXT, new_value TEXT)`,
 		}
 	},
 }

@@ -1,5 +1,5 @@
 // Package ledger keeps the schema dayend in a warehouse: what each commit did
-// to each table, and the records that were rejected.
+// to each table, the records that were rejected, and what checks and fixes found.
 //
 // An entry is written in the same transaction as the rows that it describes, so
 // it alone decides whether an attempt committed. Its version is the table's
@@ -47,8 +47,10 @@ type Counts struct {
 	Records    int64 `json:"records"` // loaded, rejected or dropped as duplicates
 	Rejected   int64 `json:"rejected"`
 	Duplicates int64 `json:"duplicates"`
-	Written    int64 `json:"written"` // rows or versions added to the table
-	Retired    int64 `json:"retired"` // rows removed or replaced, or versions closed
+	Fixed      int64 `json:"fixed,omitempty"`  // values that fixes changed
+	Warned     int64 `json:"warned,omitempty"` // failures of checks that only warn
+	Written    int64 `json:"written"`          // rows or versions added to the table
+	Retired    int64 `json:"retired"`          // rows removed or replaced, or versions closed
 }
 
 // Loaded returns the records that were neither rejected nor dropped.
@@ -130,9 +132,9 @@ func Write(ctx context.Context, s warehouse.Session, e Entry) error {
 		}
 		added = text(string(names))
 	}
-	_, err = s.Exec(ctx, fmt.Sprintf("INSERT INTO dayend.ledger VALUES (%s, %d, %s, %s, %s, %s, %s, %d, %d, %d, %d, %d, %s, %s, %t, NULL, %s)",
+	_, err = s.Exec(ctx, fmt.Sprintf("INSERT INTO dayend.ledger VALUES (%s, %d, %s, %s, %s, %s, %s, %d, %d, %d, %d, %d, %d, %d, %s, %s, %t, NULL, %s)",
 		text(e.Table), e.Version, text(e.Rule.Owner()), day(e.Date), text(e.Job), text(e.Attempt), text(e.Checksum),
-		e.Records, e.Rejected, e.Duplicates, e.Written, e.Retired, text(string(method)), added, e.Undoable,
+		e.Records, e.Rejected, e.Duplicates, e.Fixed, e.Warned, e.Written, e.Retired, text(string(method)), added, e.Undoable,
 		text(time.Now().UTC().Format("2006-01-02 15:04:05.000000"))))
 	if err != nil {
 		return fmt.Errorf("cannot enter version %d of %s in the ledger; is something else writing the table? %w", e.Version, e.Table, err)
@@ -160,13 +162,13 @@ func stands(table string, rule apply.Rule) string {
 
 func entries(ctx context.Context, s warehouse.Session, condition string) ([]Entry, error) {
 	rows, err := warehouse.Rows(ctx, s, `SELECT table_name, version, business_date, job, attempt, checksum,
-		records, rejected, duplicates, written, retired, method, undoable
+		records, rejected, duplicates, fixed, warned, written, retired, method, undoable
 		FROM dayend.ledger WHERE `+condition+" ORDER BY business_date, version")
 	found := make([]Entry, len(rows))
 	for i, row := range rows {
 		e := &found[i]
 		err = errors.Join(err, scan(row, &e.Table, &e.Version, &e.Date, &e.Job, &e.Attempt, &e.Checksum,
-			&e.Records, &e.Rejected, &e.Duplicates, &e.Written, &e.Retired, &e.Method, &e.Undoable))
+			&e.Records, &e.Rejected, &e.Duplicates, &e.Fixed, &e.Warned, &e.Written, &e.Retired, &e.Method, &e.Undoable))
 	}
 	return found, err
 }

@@ -1,14 +1,12 @@
 package ledger
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"dayend/internal/calendar"
@@ -17,57 +15,15 @@ import (
 	"dayend/internal/warehouse"
 )
 
-// Spool holds an attempt's rejects on disk until its load has ended, because a
-// load that is rolled back keeps them too. The zero Spool is empty.
-type Spool struct {
-	Count int64
-	First flatfile.Reject // the earliest in the input
+var rejectColumns = slices.Concat(columnsOf(schema.Varchar, "file", "column_name", "reason", "encoding"),
+	columnsOf(schema.BigInt, "line", "byte_offset"), columnsOf(schema.Binary, "raw"))
 
-	file    *os.File
-	buffer  *bufio.Writer
-	encoder *gob.Encoder
-}
-
-// Add spools one reject.
-func (p *Spool) Add(r flatfile.Reject) (err error) {
-	if p.file == nil {
-		if p.file, err = os.CreateTemp("", "dayend-rejects-"); err != nil {
-			return err
-		}
-		if err := os.Remove(p.file.Name()); err != nil { // so that even a kill leaves nothing
-			return err
-		}
-		p.buffer = bufio.NewWriter(p.file)
-		p.encoder = gob.NewEncoder(p.buffer)
+// Reject adds a rejected record, whose bytes are in the encoding.
+func (d *Dossier) Reject(r flatfile.Reject, encoding string) error {
+	if d.Rejected++; d.Rejected == 1 || r.File == d.FirstReject.File && r.Line < d.FirstReject.Line {
+		d.FirstReject = r
 	}
-	if p.Count++; p.Count == 1 || r.File == p.First.File && r.Line < p.First.Line {
-		p.First = r
-	}
-	return p.encoder.Encode(r)
-}
-
-// Close drops the spool.
-func (p *Spool) Close() error {
-	if p.file == nil {
-		return nil
-	}
-	return p.file.Close()
-}
-
-// Store writes the spooled rejects under e's table, date, job and attempt.
-func (p *Spool) Store(ctx context.Context, s warehouse.Session, e Entry, encoding string) error {
-	if p.Count == 0 {
-		return nil
-	}
-	if err := p.buffer.Flush(); err != nil {
-		return err
-	}
-	if _, err := p.file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	_, err := s.Load(ctx, schema.Table{Schema: Schema, Name: "rejects"},
-		&rejectSource{entry: e, encoding: encoding, decoder: gob.NewDecoder(bufio.NewReader(p.file))})
-	return err
+	return d.rejects.add(r.File, r.Column, r.Reason, encoding, strconv.FormatInt(r.Line, 10), strconv.FormatInt(r.Offset, 10), `\x`+hex.EncodeToString(r.Raw))
 }
 
 // Reject is a stored reject.
@@ -97,23 +53,17 @@ func LastRejected(ctx context.Context, s warehouse.Session, name string, date ca
 // Rejects calls each for an attempt's rejects, in the order of the input.
 func Rejects(ctx context.Context, s warehouse.Session, attempt string, each func(Reject) error) error {
 	_, err := s.Query(ctx, `SELECT business_date, file, line, byte_offset, column_name, reason, encoding, raw
-		FROM dayend.rejects WHERE attempt = `+text(attempt)+" ORDER BY file, byte_offset", rejectSink(each))
+		FROM dayend.rejects WHERE attempt = `+text(attempt)+" ORDER BY file, byte_offset", warehouse.EachRow(func(row warehouse.Row) error {
+		var (
+			r      Reject
+			digits string
+		)
+		err := scan(row, &r.Date, &r.File, &r.Line, &r.Offset, &r.Column, &r.Reason, &r.Encoding, &digits)
+		raw, undecoded := hex.DecodeString(strings.TrimPrefix(digits, `\x`))
+		if r.Raw = raw; err != nil || undecoded != nil {
+			return errors.Join(err, undecoded)
+		}
+		return each(r)
+	}))
 	return err
-}
-
-type rejectSink func(Reject) error
-
-func (rejectSink) Columns(schema.Columns) error { return nil }
-
-func (each rejectSink) Row(row warehouse.Row) error {
-	var (
-		r      Reject
-		digits string
-	)
-	err := scan(row, &r.Date, &r.File, &r.Line, &r.Offset, &r.Column, &r.Reason, &r.Encoding, &digits)
-	raw, undecoded := hex.DecodeString(strings.TrimPrefix(digits, `\x`))
-	if r.Raw = raw; err != nil || undecoded != nil {
-		return errors.Join(err, undecoded)
-	}
-	return each(r)
 }

@@ -20,6 +20,7 @@ type Item struct {
 	Name       string // never has a folder in it
 	Size, Rows int64  // Unstated if the sender does not say
 	Sum        string // MD5, SHA-1 or SHA-256 in lower-case hexadecimal, or ""
+	Figures    string // the other words after Rows, such as control totals
 }
 
 // Unstated is a size or a count that is not given.
@@ -130,6 +131,7 @@ func parseLine(words []string, isControl bool, own string) (Item, error) {
 			return item, fmt.Errorf("%.80q is not a %s; a line is NAME SIZE ROWS", words[i], []string{"size", "count of rows"}[i])
 		}
 	}
+	item.Figures = strings.Join(words[min(2, len(words)):], " ")
 	return item, nil
 }
 

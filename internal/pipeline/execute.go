@@ -44,6 +44,19 @@ func (r *run) exec(ctx context.Context, statement string) (int64, error) {
 	return r.session.Exec(ctx, statement)
 }
 
+// row returns the one row of a query, or prints the query.
+func (r *run) row(ctx context.Context, query string) (warehouse.Row, error) {
+	if r.explain != nil {
+		_, err := r.exec(ctx, query)
+		return nil, err
+	}
+	rows, err := warehouse.Rows(ctx, r.session, query)
+	if err != nil {
+		return nil, err
+	}
+	return rows[0], nil
+}
+
 func (r *run) count(ctx context.Context, relation string) (int64, error) {
 	if r.explain != nil {
 		return 0, nil

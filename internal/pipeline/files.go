@@ -18,11 +18,13 @@ const spareRejects = 1000
 type files struct {
 	run    *run
 	given  schema.Columns
+	input  flatfile.Input
 	reader *flatfile.Reader // nil when the load is only explained
 }
 
 func (r *run) openFiles() (source, error) {
 	f := &files{run: r, given: r.Table.Columns}
+	r.files = f
 	optional := r.standing.NewColumns
 	if len(f.given) == 0 {
 		f.given = fileColumns(r.target.Data())
@@ -38,15 +40,17 @@ func (r *run) openFiles() (source, error) {
 		}
 		return f, nil
 	}
-	var err error
-	f.reader, err = flatfile.Open(flatfile.Input{
+	f.input = flatfile.Input{
 		Paths: r.Files, Layout: r.Table.Layout, Columns: f.given, AllowNew: r.Table.AddColumns, Optional: optional,
-		OnReject: f.reject, OnProgress: r.Progress,
-	})
-	if err != nil {
+		Placed: r.placed, OnReject: f.reject, OnProgress: r.Progress,
+	}
+	var err error
+	if f.reader, err = flatfile.Open(f.input); err != nil {
 		return nil, err
 	}
-	f.given = f.reader.Columns()
+	if f.given = f.reader.Columns(); r.placed {
+		f.given = f.given[:len(f.given)-1]
+	}
 	return f, nil
 }
 
@@ -80,7 +84,11 @@ func (f *files) copy(ctx context.Context, fit fitting) (int64, error) {
 }
 
 func (f *files) stage(ctx context.Context) (string, error) {
-	if _, err := f.run.exec(ctx, "CREATE TEMPORARY TABLE "+scratch.Name+definitions(f.run.session.Dialect(), f.given)); err != nil {
+	columns := f.given
+	if f.run.placed {
+		columns = append(slices.Clip(columns), flatfile.PlaceColumn)
+	}
+	if _, err := f.run.exec(ctx, "CREATE TEMPORARY TABLE "+scratch.Name+definitions(f.run.session.Dialect(), columns)); err != nil {
 		return "", err
 	}
 	if _, err := f.load(ctx, scratch, f.reader); err != nil {
@@ -96,14 +104,14 @@ func (f *files) load(ctx context.Context, table schema.Table, rows warehouse.Sou
 		return 0, err
 	}
 	n, err := r.session.Load(ctx, table, rows)
-	if err == nil && r.rejects.Count > r.Table.MaxRejects || errors.Is(err, errEnoughRejects) {
+	if err == nil && r.dossier.Rejected > r.Table.MaxRejects || errors.Is(err, errEnoughRejects) {
 		return 0, f.refusal(err != nil)
 	} else if err != nil {
 		return 0, err
 	}
 	totals := f.reader.Totals()
-	if r.entry.Checksum = totals.Checksum; n+r.rejects.Count != totals.Records {
-		return 0, fmt.Errorf("%d records were read, but %d were stored and %d rejected", totals.Records, n, r.rejects.Count)
+	if r.entry.Checksum = totals.Checksum; n+r.dossier.Rejected != totals.Records {
+		return 0, fmt.Errorf("%d records were read, but %d were stored and %d rejected", totals.Records, n, r.dossier.Rejected)
 	}
 	return n, nil
 }
@@ -111,22 +119,39 @@ func (f *files) load(ctx context.Context, table schema.Table, rows warehouse.Sou
 var errEnoughRejects = errors.New("too many rejects")
 
 func (f *files) reject(reject flatfile.Reject) error {
-	if f.run.rejects.Count-spareRejects >= f.run.Table.MaxRejects {
+	if f.run.dossier.Rejected-spareRejects >= f.run.Table.MaxRejects {
 		return errEnoughRejects
 	}
-	return f.run.rejects.Add(reject)
+	return f.run.dossier.Reject(reject, f.run.Table.Layout.Encoding)
+}
+
+// recall rejects records that were staged, with their original bytes. The places are in order.
+func (f *files) recall(places []flatfile.Place, reasons []string) error {
+	in, r := f.input, f.run
+	want := r.dossier.Rejected + int64(len(places))
+	in.OnReject = func(reject flatfile.Reject) error { return r.dossier.Reject(reject, in.Layout.Encoding) }
+	err := flatfile.Recall(in, func(p flatfile.Place) string {
+		if at, found := slices.BinarySearch(places, p); found {
+			return reasons[at]
+		}
+		return ""
+	})
+	if err == nil && r.dossier.Rejected != want {
+		return errors.New("the files changed while they were being loaded")
+	}
+	return err
 }
 
 func (f *files) refusal(stopped bool) error {
 	r := f.run
-	count := fmt.Sprintf("%d rejects", r.rejects.Count)
+	count := fmt.Sprintf("%d rejects", r.dossier.Rejected)
 	if stopped {
 		count = "Over " + count
-	} else if r.rejects.Count == 1 {
+	} else if r.dossier.Rejected == 1 {
 		count = "1 reject"
 	}
 	return fmt.Errorf("%s. %s, max_rejects is %d; nothing was loaded. See: dayend rejects %s --date %s",
-		r.rejects.First, count, r.Table.MaxRejects, r.Job, r.Date)
+		r.dossier.FirstReject, count, r.Table.MaxRejects, r.Job, r.Date)
 }
 
 func (f *files) close() {

@@ -29,6 +29,11 @@ func (f fitting) relation(source string) string {
 	return fmt.Sprintf("(SELECT %s FROM %s AS s)", f.values(f.target.Data()), source)
 }
 
+// placed is relation for a source whose rows have their places.
+func (f fitting) placed(source string) string {
+	return fmt.Sprintf("(SELECT %s, %s FROM %s AS s)", f.values(f.target.Data()), place, source)
+}
+
 // insert returns the statement that copies a source's relation into the table.
 func (f fitting) insert(source string) string {
 	return fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s FROM %s AS s", warehouse.QuoteTable(f.target.Table),

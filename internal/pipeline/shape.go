@@ -85,10 +85,7 @@ func (r *run) vetColumns(given schema.Columns) error {
 			return fmt.Errorf("the source has a column %s, which mode %s keeps itself; leave it out or rename it", c.Name, rule.Mode)
 		}
 	}
-	named := slices.Concat(rule.Key, rule.Ignore, r.Table.Columns.Names(), strings.Fields(rule.DateColumn))
-	for _, c := range r.Table.Checks {
-		named = append(named, c.Columns...)
-	}
+	named := slices.Concat(rule.Key, rule.Ignore, r.Table.Columns.Names(), strings.Fields(rule.DateColumn), r.Table.Rules.Columns())
 	known := r.wanted(given).Without(rule.Dates().Names()...)
 	for _, name := range named {
 		if !known.Has(name) && !slices.Contains(r.standing.NewColumns, name) {

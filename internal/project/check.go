@@ -78,11 +78,6 @@ func CheckTable(t *Table) []error {
 		}
 		seen[strings.ToLower(c.Name)] = true
 	}
-	for _, check := range t.Checks {
-		if len(check.Columns) == 0 {
-			errs.add("checks", "%s needs columns, as in %[1]s: [id]", check.Kind)
-		}
-	}
 	switch {
 	case t.Extract != nil:
 	case t.Select == "":
@@ -169,8 +164,14 @@ func (errs *keyErrors) checkColumns(t *Table, source []string, where string) {
 	need("key", t.Rule.Key...)
 	need("ignore", t.Rule.Ignore...)
 	need("date_column", t.Rule.DateColumn)
+	if t.Dedupe != nil {
+		need("dedupe", t.Dedupe.Key...)
+	}
+	for _, fix := range t.Fixes {
+		need("fix", fix.Columns...)
+	}
 	for _, check := range t.Checks {
-		need("checks", check.Columns...)
+		need("checks", slices.Concat(check.Columns, check.Lookup.Among)...)
 	}
 }
 

@@ -15,11 +15,13 @@ type input struct {
 	up      *Job
 	current bool // it is read through its current table
 	loose   bool // it only writes a table that is read, and does not own it
+	aside   bool // only checks and fixes read it
 }
 
 // connect makes every edge.
 func (l *linker) connect() {
 	l.writers, l.matched, l.loose = map[place][]*Job{}, map[string][]*Job{}, map[*Edge]bool{}
+	l.aside = map[*Edge]bool{}
 	l.viewSQL = map[string]map[schema.Table]string{}
 	for _, d := range l.drafts {
 		l.findTables(d)
@@ -58,6 +60,13 @@ func (l *linker) findTables(d *draft) {
 		l.writers[at] = append(l.writers[at], d.Job)
 	}
 	d.reads = l.throughViews(d.reads)
+	d.sources = len(d.reads)
+	for _, t := range d.tables() {
+		for _, sql := range t.Queries() {
+			add(sql)
+		}
+	}
+	d.reads = append(d.reads[:d.sources], l.throughViews(slices.Clone(d.reads[d.sources:]))...)
 }
 
 func (l *linker) throughViews(reads []place) []place {
@@ -108,18 +117,18 @@ func (l *linker) view(at place) string {
 // one that no job owns. Jobs that write the same table get no order from it:
 // neither scripts with a shared log, nor parts that each read their own rows.
 func (l *linker) inputs(d *draft) (inputs []input, unowned bool) {
-	for _, at := range d.reads {
+	for i, at := range d.reads {
 		owners := l.owners[at]
 		unowned = unowned || owners == nil && l.view(at) == ""
 		own := slices.Contains(owners, d.Job)
 		for _, up := range owners {
 			if !own || !l.drafts[up.Index].readsItself() {
-				inputs = append(inputs, input{up: up, current: at.table != up.Table.Name})
+				inputs = append(inputs, input{up: up, current: at.table != up.Table.Name, aside: i >= d.sources})
 			}
 		}
 		if !own && !slices.Contains(d.writes, at) {
 			for _, up := range l.writers[at] {
-				inputs = append(inputs, input{up: up, loose: true})
+				inputs = append(inputs, input{up: up, loose: true, aside: i >= d.sources})
 			}
 		}
 	}
@@ -143,7 +152,9 @@ func (d *draft) readsItself() bool {
 func (l *linker) addEdges(d *draft, inputs []input, unowned bool) {
 	read := map[*Job]input{}
 	for _, in := range inputs {
-		in.current = in.current || read[in.up].current
+		if other, ok := read[in.up]; ok {
+			in.current, in.aside = in.current || other.current, in.aside && other.aside
+		}
 		read[in.up] = in
 	}
 	type bound struct {
@@ -172,6 +183,9 @@ func (l *linker) addEdges(d *draft, inputs []input, unowned bool) {
 		e.AsOf = e.AsOf || e.Offset < 0 && !e.Reads // such as a load that waits for yesterday's batch to end
 		if in.loose && !stated[b.up] {
 			l.loose[e] = true
+		}
+		if in.aside {
+			l.aside[e] = true
 		}
 		d.Upstream, b.up.Downstream = append(d.Upstream, e), append(b.up.Downstream, e)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"dayend/internal/apply"
+	"dayend/internal/schema"
 	"dayend/internal/sqltext"
 )
 
@@ -16,7 +17,7 @@ import (
 // decides only when the job runs or whether its input is accepted, and the
 // spacing, comments and unused params of SQL.
 func fingerprint(j *Job) string {
-	d := digest{Hash: sha256.New()}
+	d := digest{Hash: sha256.New(), params: j.Params}
 	d.add("kind", j.Kind.String(), j.Connection)
 	if j.Kind.Shell() {
 		d.add("run", j.Command)
@@ -47,6 +48,7 @@ func fingerprint(j *Job) string {
 
 type digest struct {
 	hash.Hash
+	params   map[string]schema.Value
 	literals map[string]string
 }
 
@@ -74,6 +76,7 @@ func (d digest) table(t *Table) {
 		}
 		d.add("column", c.Name, c.Type.String(), c.Title, c.Format, fmt.Sprint(c.Width))
 	}
+	d.rules(t.Rules)
 	d.add("key", slices.Sorted(slices.Values(rule.Key))...)
 	d.add("ignore", slices.Sorted(slices.Values(rule.Ignore))...)
 	d.sql("deleted_when", rule.DeletedWhen)

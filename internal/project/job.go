@@ -52,6 +52,7 @@ type draft struct {
 	stated        fields
 	after         []wait
 	reads, writes []place
+	sources       int // how many of reads come before those of checks and fixes
 	asOf          bool
 }
 
@@ -236,13 +237,16 @@ func (r *jobReader) params(f field) map[string]schema.Value {
 	return params
 }
 
+// dateParams are the parameters that every job has.
+var dateParams = []string{"date", "prev_date", "month_start"}
+
 // freeName reports whether f's key can name one more parameter.
 func (r *jobReader) freeName(f field, params map[string]schema.Value) bool {
 	name := strings.ToLower(f.key)
 	switch _, taken := params[name]; {
 	case !paramName.MatchString(name) || len(name) > schema.MaxName:
 		r.fail(f, "%q cannot be written as :name in SQL; use up to %d letters, digits and _, a letter first", f.key, schema.MaxName)
-	case name == "date" || name == "prev_date" || name == "month_start":
+	case slices.Contains(dateParams, name):
 		r.fail(f, "dayend sets :%s itself; choose another name", name)
 	case taken:
 		r.fail(f, "%s is already a param or a part of this job", name)

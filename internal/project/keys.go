@@ -89,6 +89,8 @@ var jobKeys = slices.Concat(keys{
 
 	{"table", aText, "The table maintained. Default: the job's name.", tableJobs},
 	{"columns", mapOf(either(aText, columnKeys.shape())), "The source's columns in order, each with its type.", tableJobs},
+	{"dedupe", either(aFlag, names), "Drop identical rows, or all but the first of those that agree on these columns.", tableJobs},
+	{"fix", oneOrMore(fixKeys.shape()), "Codes to replace, in order, before the checks.", tableJobs},
 	{"checks", oneOrMore(checkKeys.shape()), "What a date's rows must pass.", tableJobs},
 	{"mode", aScalar, "full (the default), append, upsert, compare or history.", tableJobs},
 	{"key", names, "upsert and history: the columns that identify a row.", tableJobs},
@@ -105,7 +107,7 @@ var jobKeys = slices.Concat(keys{
 	{"parts", mapOf(oneOrMore(aScalar)), "One job for each value.", tableJobs},
 }, timingKeys)
 
-var initialKeys = jobKeys.only("load", "select", "extract", "columns", "checks", "mode", "delta", "deleted_when", "allow_empty")
+var initialKeys = jobKeys.only("load", "select", "extract", "columns", "dedupe", "fix", "checks", "mode", "delta", "deleted_when", "allow_empty")
 
 var columnKeys = keys{
 	{name: "type", shape: aText, doc: "Such as bigint, varchar(60), decimal(15,2) or date."},
@@ -113,11 +115,6 @@ var columnKeys = keys{
 	{name: "title", shape: aScalar, doc: "The name that people use; a header may have it."},
 	{name: "width", shape: aSlots, doc: "Bytes in a fixed-width or mainframe record."},
 	{name: "storage", shape: shape{"enum": storages}, doc: "How a mainframe record holds it. Default: text."},
-}
-
-var checkKeys = keys{
-	{name: "unique", shape: names, doc: "No two rows agree on all these columns."},
-	{name: "not_null", shape: names, doc: "None of these columns is NULL."},
 }
 
 var afterKeys = keys{

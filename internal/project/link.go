@@ -27,6 +27,7 @@ type linker struct {
 	writers  map[place][]*Job  // the sql and run jobs that write each table
 	matched  map[string][]*Job // by pattern
 	loose    map[*Edge]bool    // the edges that only a writer's table implies
+	aside    map[*Edge]bool    // those to code tables, which say nothing of how often a job runs
 }
 
 // link notes mistakes in problems. Its error is that of views.

@@ -117,8 +117,8 @@ type Table struct {
 	ReadsItself bool // Select names this table, or its Current
 	Extract     *ExtractSpec
 
-	Columns    schema.Columns // as declared; may be empty
-	Checks     []quality.Check
+	Columns schema.Columns // as declared; may be empty
+	quality.Rules
 	Rule       apply.Rule
 	AddColumns bool // on_new_column: add
 	AllowEmpty bool

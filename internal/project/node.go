@@ -97,9 +97,8 @@ func (r *reader) mapping(f field) fields {
 	for i := 0; i < len(content); i += 2 {
 		key := content[i]
 		entry := field{resolve(key).Value, key.Line, resolve(content[i+1])}
-		if f.value.Style&yaml.FlowStyle != 0 && i+2 < len(content) && splitType.MatchString(entry.value.Value+","+content[i+2].Value) {
+		for ; f.value.Style&yaml.FlowStyle != 0 && i+2 < len(content) && cutShort(entry.value) && content[i+3].Tag == "!!null"; i += 2 {
 			entry.value = &yaml.Node{Kind: yaml.ScalarNode, Value: entry.value.Value + "," + content[i+2].Value}
-			i += 2
 		}
 		switch first := lines[entry.key]; {
 		case key.Tag == "!!merge":
@@ -120,8 +119,10 @@ func (r *reader) mapping(f field) fields {
 	return all
 }
 
-// splitType matches a type that YAML cut at its comma, in {type: decimal(15,2)}.
-var splitType = regexp.MustCompile(`^\w+ ?\( ?\d+,\d+ ?\)$`)
+// cutShort reports whether YAML has cut a value at a comma between parentheses, as in {type: decimal(15,2)}.
+func cutShort(n *yaml.Node) bool {
+	return n.Style == 0 && strings.Count(n.Value, "(") > strings.Count(n.Value, ")") && !strings.Contains(n.Value, "'")
+}
 
 // merge reads a merged mapping once, however often it is named, even by itself.
 func (r *reader) merge(f field) fields {

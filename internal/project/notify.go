@@ -51,12 +51,13 @@ const (
 	Missing   Event = "missing"   // a file has not come in time
 	Receiving Event = "receiving" // a file came and was not accepted
 	Rejects   Event = "rejects"
+	Warning   Event = "warning" // a check that only warns has failed
 	Message   Event = "message" // a script asks for one
 	Space     Event = "space"   // a disk or a warehouse is nearly full
 	Trouble   Event = "trouble" // with dayend's own work, such as broken definitions
 )
 
-var events = []Event{Done, Failed, Late, Missing, Receiving, Rejects, Message, Space, Trouble}
+var events = []Event{Done, Failed, Late, Missing, Receiving, Rejects, Warning, Message, Space, Trouble}
 
 // Rule sends some events to some people.
 type Rule struct {

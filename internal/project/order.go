@@ -117,14 +117,14 @@ func (l *linker) inheritFrequencies() {
 	var spread func(*Job)
 	spread = func(j *Job) {
 		for _, e := range j.Downstream {
-			if e.Down.Every == none {
+			if e.Down.Every == none && !l.aside[e] {
 				e.Down.Every, e.Down.Follows = j.Every, !j.Every.Regular()
 				spread(e.Down)
 			}
 		}
 	}
 	for _, j := range l.Jobs {
-		if j.Every == none && len(j.Upstream) == 0 {
+		if j.Every == none && len(l.pacers(j)) == 0 {
 			j.Every = calendar.Day
 		}
 		if j.Every != none {
@@ -148,10 +148,19 @@ func (l *linker) inheritFrequencies() {
 	}
 }
 
+// pacers returns the edges that a job may take its frequency from.
+func (l *linker) pacers(j *Job) []*Edge {
+	if len(l.aside) == 0 {
+		return j.Upstream
+	}
+	return slices.DeleteFunc(slices.Clone(j.Upstream), func(e *Edge) bool { return l.aside[e] })
+}
+
 // agree reports whether d's upstreams have one frequency, and asks for d's if not.
 func (l *linker) agree(d *draft) bool {
-	for _, e := range d.Upstream {
-		if a, b := d.Upstream[0].Up, e.Up; a.Every != b.Every {
+	pacers := l.pacers(d.Job)
+	for _, e := range pacers {
+		if a, b := pacers[0].Up, e.Up; a.Every != b.Every {
 			l.problems.add(d.Pos, "%s needs its own every, as its upstreams differ: %s has every: %s, and %s has every: %s",
 				d.Definition(), a.Name, a.Every, b.Name, b.Every)
 			return false

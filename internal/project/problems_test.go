@@ -89,9 +89,13 @@ func TestSchemasRefuseMistakes(t *testing.T) {
 // The manual's examples make one home that both the reader and the schemas
 // accept, and the manual names every key that is not the file reader's.
 func TestManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/definitions.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, name := range []string{"definitions", "quality"} {
+		page, err := os.ReadFile("../../docs/" + name + ".md")
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, page...)
 	}
 	var files []string
 	for _, m := range regexp.MustCompile("(?s)```yaml\n# (\\S+)\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
@@ -105,7 +109,7 @@ func TestManual(t *testing.T) {
 	if p, err := Open(home(t, files...), nil); err != nil || len(p.Jobs) == 0 {
 		t.Fatalf("the examples give no jobs: %v", err)
 	}
-	for _, known := range []keys{settingsKeys, connectionKeys, historyKeys, jobKeys, columnKeys, afterKeys} {
+	for _, known := range []keys{settingsKeys, connectionKeys, historyKeys, jobKeys, columnKeys, checkKeys, fixKeys, afterKeys} {
 		for _, name := range known.names() {
 			if !regexp.MustCompile(`\b` + name + "[`:]").Match(manual) {
 				t.Errorf("the manual lacks %s", name)

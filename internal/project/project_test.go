@@ -107,8 +107,12 @@ func TestOpen(t *testing.T) {
 			{Name: "balance", Type: schema.Type{Kind: schema.Decimal, Precision: 15, Scale: 2}, Title: "余额"},
 			{Name: "opened", Type: schema.Type{Kind: schema.Date}, Format: "YYYYMMDD"},
 		},
-		Checks: []quality.Check{{Kind: quality.Unique, Columns: []string{"id"}}, {Kind: quality.NotNull, Columns: []string{"id", "opened"}}},
-		Rule:   apply.Rule{Mode: apply.Full, Dating: apply.DefaultDating},
+		Rules: quality.Rules{Checks: []quality.Check{
+			{Name: "unique(id)", Kind: quality.Unique, Action: quality.Stop, Columns: []string{"id"}},
+			{Name: "not_null(id)", Kind: quality.NotNull, Action: quality.Stop, Columns: []string{"id"}},
+			{Name: "not_null(opened)", Kind: quality.NotNull, Action: quality.Stop, Columns: []string{"opened"}},
+		}},
+		Rule: apply.Rule{Mode: apply.Full, Dating: apply.DefaultDating},
 	})
 	equal(t, dw.Table.Rule, apply.Rule{
 		Mode: apply.History, Key: []string{"id"}, Current: schema.Table{Schema: "main", Name: "customer"}, Dating: apply.DefaultDating,
@@ -219,7 +223,7 @@ a.upsert: {select: select 1 as id, mode: upsert, key: id, initial: {mode: full}}
 
 	first := job(t, p, "a.upsert").Initial
 	equal(t, first.Rule.Mode, apply.Full)
-	equal(t, first.Checks, []quality.Check{{Kind: quality.Unique, Columns: []string{"id"}}})
+	equal(t, first.Checks, []quality.Check{{Name: "key", Kind: quality.Unique, Action: quality.Stop, Columns: []string{"id"}}})
 }
 
 func TestFingerprint(t *testing.T) {

@@ -99,7 +99,7 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 	} else if t.Select = r.sql(get("select")); sqltext.IsQuery(t.Select) {
 		t.Select = sqltext.Split(t.Select)[0].Text
 	}
-	t.Columns, t.Checks = r.columns(get("columns"), d.Kind), r.checks(get("checks"))
+	t.Columns = r.columns(get("columns"), d.Kind)
 	r.mainframe(load, get("columns"), t)
 	t.Rule = apply.Rule{Mode: apply.Full, Key: r.words(get("key")), Ignore: r.words(get("ignore")), Dating: r.settings.Dating}
 	parsed(&r.reader, get("mode"), &t.Rule.Mode, ParseMode)
@@ -121,6 +121,7 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 	})
 	t.Keep = r.age(get("keep"), t)
 	spec.sound = len(r.problems) == before
+	r.quality(d, stated, t)
 	return spec
 }
 
@@ -146,7 +147,10 @@ func (r *jobReader) initial(d *draft, usual *tableSpec) *tableSpec {
 	case rule.DeletedWhen != "":
 		rule.Mode = usual.Rule.Mode // the same on an empty table, and it leaves deleted rows out
 	case rule.Key != nil:
-		first.Checks, rule.Key = append(first.Checks, quality.Check{Kind: quality.Unique, Columns: rule.Key}), nil
+		first.Checks, rule.Key = append(first.Checks, quality.Check{Name: "key", Kind: quality.Unique, Action: quality.Stop, Columns: rule.Key}), nil
+	}
+	if !changes.get("checks").stated() { // its size says nothing of the next date's
+		first.Checks = slices.DeleteFunc(first.Checks, func(c quality.Check) bool { return c.Kind == quality.RowChange })
 	}
 	return first
 }
@@ -190,14 +194,4 @@ func parseColumnName(text string) (string, error) {
 		return name, fmt.Errorf("a column's name has 1 to %d bytes", schema.MaxName)
 	}
 	return name, nil
-}
-
-func (r *jobReader) checks(f field) []quality.Check {
-	var checks []quality.Check
-	for _, item := range r.list(f) {
-		for _, entry := range r.object(item, checkKeys) {
-			checks = append(checks, quality.Check{Kind: quality.Kind(entry.key), Columns: r.words(entry)})
-		}
-	}
-	return checks
 }

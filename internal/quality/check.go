@@ -1,45 +1,183 @@
-// Package quality holds the checks that a date's rows pass before they are committed.
 package quality
 
 import (
 	"fmt"
 	"strings"
 
+	"dayend/internal/calendar"
+	"dayend/internal/schema"
 	"dayend/internal/warehouse"
 )
 
 // Kind names a check as a job's definition does.
 type Kind string
 
-// The kinds of check.
+// The kinds of check. Only Unique, NotNull and a References that says so fail a NULL.
 const (
-	Unique  Kind = "unique"   // no two rows agree on all the columns; NULL equals NULL
-	NotNull Kind = "not_null" // none of the columns is NULL
+	Unique     Kind = "unique" // no two rows agree on all the columns; NULL equals NULL
+	NotNull    Kind = "not_null"
+	In         Kind = "in"
+	Range      Kind = "range"
+	Pattern    Kind = "pattern"
+	References Kind = "references"
+	Rule       Kind = "rule"
+
+	RowCount  Kind = "row_count"
+	RowChange Kind = "row_change" // from the last date, in percent
+	Total     Kind = "total"      // a sum equals a figure of the control file
 )
 
 // Check is one rule for a date's rows.
 type Check struct {
+	Name    string // unique in its job
 	Kind    Kind
+	Action  Action
+	Limit   *Limit // more failing rows than this stop the load
 	Columns []string
+
+	Values   []schema.Value // In
+	Min, Max schema.Value   // Range, RowCount and RowChange; one with no Text is open
+	Regexp   string         // Pattern, as Portable returns it
+	Lookup   Lookup         // References
+	SQL      string         // Rule: a condition. Total: what is summed
+	Figure   int            // Total: which of those after the count of rows, from 1
 }
 
-// Examples is how many offenders a refusal names.
-const Examples = 5
+// Limit is a number of rows, or a percentage of those checked.
+type Limit struct {
+	Amount  float64
+	Percent bool
+}
 
-// Guards returns the queries that find what fails c in a relation. Rows that
-// are not told apart by c's own columns are named by the columns in identity.
-func (c Check) Guards(relation string, identity []string) []Guard {
-	if c.Kind == Unique {
-		columns := warehouse.QuoteAll("", c.Columns)
-		return []Guard{{
-			Refusal: fmt.Sprintf("duplicate key (%s)", strings.Join(c.Columns, ", ")),
-			Query: fmt.Sprintf("SELECT %s, count(*) OVER () FROM %s AS r GROUP BY %[1]s HAVING count(*) > 1 ORDER BY %[1]s LIMIT %[3]d",
-				columns, relation, Examples),
-		}}
+// OfRows reports whether single rows fail the check, and not the date as a whole.
+func (c Check) OfRows() bool { return c.Kind != RowCount && c.Kind != RowChange && c.Kind != Total }
+
+// Stops reports whether so many failures stop the load.
+func (c Check) Stops(failed, checked int64) bool {
+	switch {
+	case c.Limit == nil:
+		return c.Action == Stop && failed > 0
+	case c.Limit.Percent:
+		return 100*float64(failed) > c.Limit.Amount*float64(checked)
 	}
-	guards := make([]Guard, len(c.Columns))
-	for i, column := range c.Columns {
-		guards[i] = Forbid(relation, warehouse.Quote(column)+" IS NULL", identity, "not_null: "+column+" is NULL")
+	return float64(failed) > c.Limit.Amount
+}
+
+// Rows is a relation that rules are applied to.
+type Rows struct {
+	Dialect  warehouse.Dialect
+	Relation string
+	Columns  schema.Columns
+	Place    string // a further column that numbers the rows, if there is one
+}
+
+// column returns the named column of the relation, which is called r.
+func (r Rows) column(name string) (sql string, t schema.Type) {
+	at := r.Columns.Index(name)
+	if at < 0 { // a later date added it
+		return "CAST(NULL AS " + r.Dialect.Type(schema.Text) + ")", schema.Text
 	}
-	return guards
+	return "r." + warehouse.Quote(r.Columns[at].Name), r.Columns[at].Type
+}
+
+func (r Rows) text(sql string) string {
+	return "CAST(" + sql + " AS " + r.Dialect.Type(schema.Text) + ")"
+}
+
+// Flag returns the name of the column of Judged that is true where the nth check fails.
+func Flag(n int) string { return fmt.Sprintf("dayend_fails_%d", n) }
+
+// Judged returns the relation with a Flag for each check. Counting them all takes one scan.
+func (r Rows) Judged(checks ...Check) (string, error) {
+	values, joins := []string{"r.*"}, ""
+	for n, c := range checks {
+		join, fails, err := r.test(c, fmt.Sprintf("dayend_%d", n))
+		if err != nil {
+			return "", fmt.Errorf("check %s: %w", c.Name, err)
+		}
+		values, joins = append(values, fails+" AS "+Flag(n)), joins+join
+	}
+	return fmt.Sprintf("(SELECT %s\nFROM %s AS r%s)", strings.Join(values, ",\n  "), r.Relation, joins), nil
+}
+
+// test returns the condition under which a row fails, and any join that it needs, which is called alias.
+func (r Rows) test(c Check, alias string) (join, fails string, err error) {
+	switch c.Kind {
+	case Rule:
+		return "", "NOT (" + c.SQL + "\n)", nil
+	case Unique:
+		return "\nLEFT " + r.repeats(c.Columns, alias, "TRUE"), alias + ".dayend_first", nil
+	case References:
+		join, missing := r.lookUp(c.Lookup, c.Columns, alias)
+		return join, missing, nil
+	}
+	column, t := r.column(c.Columns[0])
+	switch c.Kind {
+	case In:
+		values := make([]string, len(c.Values))
+		for i, v := range c.Values {
+			if values[i], err = constant(v, t); err != nil {
+				return "", "", err
+			}
+		}
+		return "", fmt.Sprintf("%s NOT IN (%s)", column, strings.Join(values, ", ")), nil
+	case Range:
+		fails, err = outside(column, t, c.Min, c.Max)
+		return "", fails, err
+	case Pattern:
+		return "", r.text(column) + " !~ " + warehouse.Literal(schema.TextValue(c.Regexp)), nil
+	}
+	return "", column + " IS NULL", nil
+}
+
+// repeats joins each row to its group, if that has several rows. dayend_first is an aggregate of the group.
+func (r Rows) repeats(names []string, alias, first string) string {
+	var keys, values, matches []string
+	for i, name := range names {
+		column, t := r.column(name)
+		if t.Kind == schema.Other { // some have no equality
+			column, t = r.text(column), schema.Text
+		}
+		key := fmt.Sprintf("%s_%d", alias, i)
+		keys, values, matches = append(keys, column), append(values, column+" AS "+key), append(matches, r.Dialect.Match(column, key, t))
+	}
+	return fmt.Sprintf("JOIN (SELECT %s, %s AS dayend_first FROM %s AS r GROUP BY %s HAVING count(*) > 1) AS %s ON %s",
+		strings.Join(values, ", "), first, r.Relation, strings.Join(keys, ", "), alias, strings.Join(matches, " AND "))
+}
+
+func outside(column string, t schema.Type, least, most schema.Value) (string, error) {
+	var terms []string
+	for i, bound := range []schema.Value{least, most} {
+		if bound.Text == "" {
+			continue
+		}
+		if t.IsText() && (schema.Type{Kind: bound.Kind}).IsNumber() {
+			return "", fmt.Errorf("the column is text, where 10 sorts before 9; declare its type, or put %s in quotes", bound.Text)
+		}
+		value, err := constant(bound, t)
+		if err != nil {
+			return "", err
+		}
+		compared := column
+		if t.Kind == schema.Timestamp && strings.HasPrefix(value, "DATE") { // a bound has all of its day
+			compared = "CAST(" + column + " AS DATE)"
+		}
+		terms = append(terms, compared+[]string{" < ", " > "}[i]+value)
+	}
+	return "(" + strings.Join(terms, " OR ") + ")", nil
+}
+
+// constant spells a value for comparing with a column, so that neither is rounded.
+func constant(v schema.Value, t schema.Type) (string, error) {
+	switch date, notDate := calendar.Parse(v.Text); {
+	case t.IsNumber() && !number.MatchString(v.Text):
+		return "", fmt.Errorf("the column is %s, and %q is not a number", t, v.Text)
+	case t.IsNumber():
+		v = schema.Value{Kind: schema.Decimal, Text: strings.TrimPrefix(v.Text, "+")}
+	case notDate == nil && (t.Kind == schema.Date || t.Kind == schema.Timestamp):
+		v = schema.DateValue(date)
+	default:
+		v = schema.TextValue(v.Text) // the engine reads it as the column's type
+	}
+	return warehouse.Literal(v), nil
 }

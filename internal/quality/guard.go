@@ -6,9 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"dayend/internal/schema"
 	"dayend/internal/warehouse"
 )
+
+// Examples is how many offenders a refusal names.
+const Examples = 5
 
 // Guard is a query that must find nothing.
 type Guard struct {
@@ -27,6 +32,21 @@ func Forbid(relation, condition string, shown []string, refusal string) Guard {
 		warehouse.QuoteAll("", shown), relation, condition, Examples)}
 }
 
+// Duplicates returns a guard against rows of a relation that agree on a key. NULL equals NULL.
+func Duplicates(relation string, key []string) Guard {
+	return Guard{
+		Refusal: fmt.Sprintf("duplicate key (%s)", strings.Join(key, ", ")),
+		Query: fmt.Sprintf("SELECT %s, count(*) OVER () FROM %s AS r GROUP BY %[1]s HAVING count(*) > 1 ORDER BY %[1]s LIMIT %[3]d",
+			warehouse.QuoteAll("", key), relation, Examples),
+	}
+}
+
+// Saying returns the guard with another refusal.
+func (g Guard) Saying(refusal string) Guard {
+	g.Refusal = refusal
+	return g
+}
+
 // Enforce returns an error that names the offenders, if there are any.
 func (g Guard) Enforce(ctx context.Context, s warehouse.Session) error {
 	if g.Suspect != "" {
@@ -38,11 +58,16 @@ func (g Guard) Enforce(ctx context.Context, s warehouse.Session) error {
 	if _, err := s.Query(ctx, g.Query, &found); err != nil || found.total == 0 {
 		return err
 	}
-	list := strings.Join(found.examples, "; ")
-	if more := found.total - len(found.examples); more > 0 {
-		list += fmt.Sprintf("; and %d more", more)
+	return fmt.Errorf("%s: %s", g.Refusal, List(found.examples, int64(found.total)))
+}
+
+// List joins the examples of so many offenders.
+func List(examples []string, total int64) string {
+	list := strings.Join(examples, "; ")
+	if more := total - int64(len(examples)); more > 0 {
+		list += "; and " + humanize.Comma(more) + " more"
 	}
-	return fmt.Errorf("%s: %s", g.Refusal, list)
+	return list
 }
 
 type offenders struct {
@@ -57,15 +82,19 @@ func (o *offenders) Columns(columns schema.Columns) error {
 }
 
 func (o *offenders) Row(row warehouse.Row) (err error) {
-	values := row.Strings()
-	pairs := make([]string, len(o.columns))
-	for i, c := range o.columns {
-		if c.Type.IsText() && row[i].Valid {
-			values[i] = fmt.Sprintf("%.80q", values[i])
-		}
-		pairs[i] = c.Name + " = " + values[i]
-	}
-	o.examples = append(o.examples, strings.Join(pairs, ", "))
-	o.total, err = strconv.Atoi(values[len(o.columns)])
+	o.examples = append(o.examples, Show(o.columns, row))
+	o.total, err = strconv.Atoi(row[len(o.columns)].String)
 	return err
+}
+
+// Show names a row in a message, by its first values, which are those of the columns.
+func Show(columns schema.Columns, row warehouse.Row) string {
+	pairs := row[:len(columns)].Strings()
+	for i, c := range columns {
+		if c.Type.IsText() && row[i].Valid {
+			pairs[i] = fmt.Sprintf("%.80q", pairs[i])
+		}
+		pairs[i] = c.Name + " = " + pairs[i]
+	}
+	return strings.Join(pairs, ", ")
 }

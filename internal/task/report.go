@@ -27,7 +27,7 @@ func Account(c ledger.Counts) string {
 	for _, count := range []struct {
 		n    int64
 		what string
-	}{{c.Records, "read"}, {c.Rejected, "rejected"}, {c.Duplicates, "already there"}, {c.Written, "written"}, {c.Retired, "retired"}} {
+	}{{c.Records, "read"}, {c.Rejected, "rejected"}, {c.Duplicates, "repeated"}, {c.Fixed, "fixed"}, {c.Warned, "warned of"}, {c.Written, "written"}, {c.Retired, "retired"}} {
 		if count.n != 0 {
 			parts = append(parts, fmt.Sprintf("%s %s", humanize.Comma(count.n), count.what))
 		}
