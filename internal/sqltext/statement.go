@@ -54,14 +54,17 @@ func Split(sql string) []Statement {
 // Bind replaces :name, in any case, with the literal given for that name in
 // lower case. Every other colon is left alone: in strings, comments and casts,
 // and between the two sides of a slice or a struct, as in a[1:n] or {'k':n}.
-func Bind(sql string, literals map[string]string) string {
+func Bind(sql string, literals map[string]string) string { return bind(sql, sql, literals) }
+
+// bind finds the parameters in standard, and replaces them in sql.
+func bind(sql, standard string, literals map[string]string) string {
 	var (
 		out      strings.Builder
 		copied   int
 		brackets int
 		last     token
 	)
-	for t := range tokens(sql) {
+	for t := range tokens(standard) {
 		switch {
 		case t.text == "[" || t.text == "{":
 			brackets++
