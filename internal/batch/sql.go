@@ -27,6 +27,9 @@ type SQL struct {
 // RunSQL calls run for each statement until one fails. Those that may write are
 // in the audit trail before any runs. It needs no definitions but the settings.
 func RunSQL(ctx context.Context, settings project.Settings, sql SQL, note func(string), run func(Querier, string) error) (err error) {
+	if c := settings.Connections[sql.Connection]; c.SourceOnly() {
+		return querySource(settings, c, sql.Script, run)
+	}
 	statements := sqltext.Split(sql.Script)
 	var writes []string
 	for _, statement := range statements {

@@ -54,6 +54,8 @@ func vetOrder(ctx context.Context, site task.Site, o task.Order, accepted reposi
 		}
 	} else if !in.Empty() {
 		details = append(details, "from the archive")
+	} else if o.Job.Live() {
+		details = append(details, "from "+o.Job.Source()+" as it is now")
 	}
 	if err := site.VetArchive(o.Input, accepted); err != nil || o.Table == nil || rewound {
 		return strings.Join(details, ", "), err

@@ -59,7 +59,7 @@ func oracleField(column *sql.ColumnType) (field, bool) {
 		return field{Type: schema.Type{Kind: schema.Timestamp}, via: "LTRIM(TO_CHAR(?, '" + format + "'))"}, true
 	case "TIMESTAMP", "TimeStampDTY":
 		return field{Type: timestamp, via: "LTRIM(TO_CHAR(?, '" + format + ".FF9'))"}, true
-	case "TIMESTAMPTZ", "TimeStampTZ_DTY", "TimeStampeLTZ", "TimeStampLTZ_DTY":
+	case "TIMESTAMPTZ", "TimeStampTZ", "TimeStampTZ_DTY", "TimeStampeLTZ", "TimeStampLTZ_DTY":
 		return field{Type: Zoned, via: "LTRIM(TO_CHAR(SYS_EXTRACT_UTC(?), '" + format + ".FF9'))", mend: fromUTC}, true
 	}
 	return fieldOf(column, oracleTypes)

@@ -20,11 +20,38 @@ import (
 const (
 	duckDB   = "duckdb"
 	postgres = "postgres"
+	sqlite   = "sqlite"
+	odbc     = "odbc"
 )
 
+// schemes has the engine of each kind of URL.
+var schemes = map[string]string{
+	"postgres": postgres, "postgresql": postgres, "mysql": "mysql", "mariadb": "mysql", "oracle": "oracle", "sqlserver": "sqlserver",
+}
+
+// engineOf returns the engine that an address is for, or "".
+func engineOf(address string) string {
+	for _, engine := range []string{duckDB, sqlite} {
+		if _, ok := filePath(address, engine); ok {
+			return engine
+		}
+	}
+	if strings.HasPrefix(address, odbc+":") && strings.Contains(address, "=") {
+		return odbc
+	}
+	scheme, _, _ := strings.Cut(address, "://")
+	if scheme == address {
+		return ""
+	}
+	return schemes[scheme]
+}
+
+// SourceOnly reports whether dayend can read the database but cannot keep tables there.
+func (c Connection) SourceOnly() bool { return c.Engine != duckDB && c.Engine != postgres && c.Engine != "" }
+
 var connectionKeys = keys{
-	{name: "url", shape: aText, doc: "duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE."},
-	{name: "slots", shape: aSlots, doc: "Jobs at once on this connection."},
+	{name: "url", shape: aText, doc: "duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE. For extracts, also mysql://, oracle://, sqlserver://, sqlite:FILE or odbc:DSN=NAME."},
+	{name: "slots", shape: aSlots, doc: "Jobs at once on this connection, with those that extract from it."},
 	{name: "memory_limit", shape: aText, doc: "DuckDB's memory, such as 8GB. Beyond it, work spills to disk."},
 	{name: "quota", shape: aText, doc: "The size that the database may grow to, such as 2TB. Near it, an event is raised."},
 }
@@ -32,20 +59,23 @@ var connectionKeys = keys{
 // duckDBSlots is low because each of DuckDB's queries already uses every core.
 func duckDBSlots() int { return max(2, runtime.NumCPU()/2) }
 
-// Address returns what the engine opens: the absolute path of a DuckDB file, or
-// a PostgreSQL URL. It fills in each ${NAME} from the environment, so the result
-// may hold a password.
+// Address returns what the engine opens: the absolute path of a file, a URL, or
+// an ODBC connection string. It fills in each ${NAME} from the environment, so
+// the result may hold a password.
 func (c Connection) Address() (string, error) {
 	address, escaped := c.address, inPassword
-	if c.Engine == duckDB {
-		address, _ = filePath(address, duckDB)
+	isFile := c.Engine == duckDB || c.Engine == sqlite
+	if isFile {
+		address, _ = filePath(address, c.Engine)
 		escaped = nil
+	} else if c.Engine == odbc {
+		address, escaped = strings.TrimPrefix(address, odbc+":"), inODBCPassword
 	}
 	address, err := expand(address, escaped)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("connection %s: %w", c.Name, err)
-	case c.Engine == duckDB:
+	case isFile:
 		return fromHome(c.home, address), nil
 	}
 	return address, nil
@@ -69,14 +99,29 @@ var (
 	passwordOption = regexp.MustCompile(`[?&](ssl)?password=[^&]*$`)
 )
 
-// inPassword reports whether a URL has a password between before and after.
-func inPassword(before, after string) bool {
+// inPassword escapes a value that is a URL's password, or part of it.
+func inPassword(before, value, after string) string {
 	authority, _, _ := strings.Cut(after, "/")
-	return passwordOfUser.MatchString(before) && strings.Contains(authority, "@") || passwordOption.MatchString(before)
+	if passwordOfUser.MatchString(before) && strings.Contains(authority, "@") || passwordOption.MatchString(before) {
+		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	}
+	return value
 }
 
-// expand fills in each ${NAME}, escaped for a URL in the places that escaped picks.
-func expand(text string, escaped func(before, after string) bool) (string, error) {
+// inODBCPassword puts a password in braces if a connection string needs that.
+func inODBCPassword(before, value, after string) string {
+	key := strings.ToLower(strings.TrimSpace(before[strings.LastIndex(before, ";")+1:]))
+	switch doubled := strings.ReplaceAll(value, "}", "}}"); {
+	case key == "pwd={" || key == "password={":
+		return doubled
+	case (key == "pwd=" || key == "password=") && (after == "" || after[0] == ';') && strings.ContainsAny(value, ";{}=%+ "):
+		return "{" + doubled + "}"
+	}
+	return value
+}
+
+// expand fills in each ${NAME} with its value, as escaped has it if that is not nil.
+func expand(text string, escaped func(before, value, after string) string) (string, error) {
 	var out strings.Builder
 	copied := 0
 	for _, at := range variable.FindAllStringIndex(text, -1) {
@@ -85,8 +130,8 @@ func expand(text string, escaped func(before, after string) bool) (string, error
 		if !set {
 			return "", fmt.Errorf("the environment variable %s is not set", name)
 		}
-		if escaped != nil && escaped(text[:at[0]], text[at[1]:]) {
-			value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+		if escaped != nil {
+			value = escaped(text[:at[0]], value, text[at[1]:])
 		}
 		out.WriteString(text[copied:at[0]] + value)
 		copied = at[1]
@@ -129,17 +174,24 @@ func (r *reader) connections(f field, all map[string]Connection) {
 		} else if c.Name == DefaultConnection {
 			c.address = all[c.Name].address
 		}
-		if _, ok := filePath(c.address, duckDB); ok {
-			c.Engine, c.Slots = duckDB, duckDBSlots()
-		} else if strings.HasPrefix(c.address, "postgres://") || strings.HasPrefix(c.address, "postgresql://") {
-			c.Engine = postgres
-		} else {
-			r.fail(entry, "connection %s needs an address: duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE", c.Name)
+		switch c.Engine = engineOf(c.address); {
+		case c.Engine == duckDB:
+			c.Slots = duckDBSlots()
+		case c.Engine == "":
+			r.fail(entry, "connection %s needs an address: duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE; "+
+				"or, to extract from, mysql://, oracle://, sqlserver://, sqlite:FILE or odbc:DSN=NAME", c.Name)
+		case c.SourceOnly() && c.Name == DefaultConnection:
+			r.fail(entry, "%s must be DuckDB or PostgreSQL: dayend only reads %s. Give that connection another name", c.Name, c.Engine)
+			c.Engine = ""
+		case c.SourceOnly() && stated.get("quota").stated():
+			r.fail(stated.get("quota"), "quota: dayend only reads %s, so it does not watch its size", c.Engine)
 		}
 		r.number(stated.get("slots"), &c.Slots, 1, math.MaxInt)
 		parsed(r, stated.get("memory_limit"), &c.MemoryLimit, func(text string) (string, error) {
 			if c.Engine == postgres {
 				return "", errors.New("it is for DuckDB; a PostgreSQL server has its own settings")
+			} else if c.SourceOnly() {
+				return "", errors.New("it is for DuckDB")
 			}
 			if size, err := ParseSize(text); err != nil || size < 1<<20 || !strings.HasSuffix(strings.ToUpper(text), "B") {
 				return "", fmt.Errorf("%q is not an amount of memory; write one such as 512MB or 8GB", text)

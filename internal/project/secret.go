@@ -44,6 +44,8 @@ var credentials = regexp.MustCompile(`(?i)(\w://[^\s:/@]*:)[^\s/]+(@)` +
 	`|(\b(?:\w*password|passwd|pwd|secret|access_token)\s*[=:]\s*|\b(?:password|secret|identified\s+by)\s+(?:E)?\B)(?:'(?:[^']|'')*'|"[^"]*"|[^\s&;,'"]+)` +
 	`|(\blogon\s+[^\s,;]+\s*,\s*)[^\s;]+`)
 
+var odbcPassword = regexp.MustCompile(`(?i)(?:pwd|password)\s*=\s*(?:\{((?:[^}]|\}\})*)\}|([^;]*))`)
+
 // Redactor returns a function that hides the home's secrets in a text, and
 // whatever else is written as a password.
 func (s Settings) Redactor() func(string) string {
@@ -62,7 +64,12 @@ func (s Settings) Redactor() func(string) string {
 		}
 	}
 	for _, c := range s.Connections {
-		add(c.address, false)
+		if add(c.address, false); c.Engine == odbc {
+			address, _ := c.Address()
+			for _, m := range odbcPassword.FindAllStringSubmatch(address, -1) {
+				words = append(words, m[1], strings.ReplaceAll(m[1], "}}", "}"), m[2])
+			}
+		}
 	}
 	for _, r := range s.Remotes {
 		add(r.URL.text, false)

@@ -14,16 +14,16 @@ type queue struct {
 	project *project.Project
 	slots   int             // free
 	free    map[string]*int // slots, by connection or pool
-	lanes   map[[2]string]*lane
+	lanes   map[[3]string]*lane
 
 	// A table, or a file that several jobs load, serves one job at a time.
 	// A key is present while it is in use, with the runs that wait for it.
 	inUse map[string][]ready
 }
 
-// lane is the runs that need the same connection and pool.
+// lane is the runs that need the same connection, source and pool.
 type lane struct {
-	connection, pool *int
+	connection, source, pool *int
 	ready            readyHeap
 }
 
@@ -37,14 +37,15 @@ func (a ready) before(b ready) bool {
 }
 
 func newQueue(p *project.Project) *queue {
-	return &queue{project: p, slots: p.Slots, free: map[string]*int{}, lanes: map[[2]string]*lane{}, inUse: map[string][]ready{}}
+	return &queue{project: p, slots: p.Slots, free: map[string]*int{}, lanes: map[[3]string]*lane{}, inUse: map[string][]ready{}}
 }
 
 func (q *queue) lane(job *project.Job) *lane {
-	key := [2]string{job.Connection, job.Pool}
+	key := [3]string{job.Connection, job.Source(), job.Pool}
 	if q.lanes[key] == nil {
 		q.lanes[key] = &lane{
 			connection: q.limit("connection "+job.Connection, q.project.Connections[job.Connection].Slots),
+			source:     q.limit("connection "+job.Source(), q.project.Connections[job.Source()].Slots),
 			pool:       q.limit("pool "+job.Pool, q.project.Pools[job.Pool]),
 		}
 	}
@@ -66,7 +67,7 @@ next:
 	for q.slots > 0 {
 		var best *lane
 		for _, l := range q.lanes {
-			if *l.connection > 0 && *l.pool > 0 && len(l.ready) > 0 && (best == nil || l.ready[0].before(best.ready[0])) {
+			if *l.connection > 0 && *l.source > 0 && *l.pool > 0 && len(l.ready) > 0 && (best == nil || l.ready[0].before(best.ready[0])) {
 				best = l
 			}
 		}
@@ -107,7 +108,9 @@ func (q *queue) release(job *project.Job) {
 
 func (q *queue) count(job *project.Job, n int) {
 	l := q.lane(job)
-	q.slots, *l.connection, *l.pool = q.slots+n, *l.connection+n, *l.pool+n
+	for _, free := range []*int{&q.slots, l.connection, l.source, l.pool} {
+		*free += n
+	}
 }
 
 func resources(job *project.Job) []string {

@@ -100,7 +100,7 @@ func memoryOf(job *project.Job) memory {
 		return passes
 	case t == nil && !job.Repeatable:
 		return sideEffect
-	case t == nil || t.ReadsItself:
+	case t == nil || t.ReadsItself || t.Extract != nil && t.Extract.Watermark != "":
 		return replays
 	case t.Rule.Mode == apply.Full:
 		return replaces
@@ -148,7 +148,7 @@ func (p *planner) late(job *project.Job, date calendar.Date) *Run {
 	r := l.at(date)
 	if r == nil {
 		r = l.insert(date)
-		if later := l.since(date + 1); len(later) > 0 && job.Table != nil && strings.Contains(strings.ToLower(job.Table.Select), ":prev_date") {
+		if later := l.since(date + 1); len(later) > 0 && usesPrevious(job) {
 			if later[0].Ran() {
 				p.change[later[0]] = true // its previous date is now this one
 			}
@@ -166,6 +166,13 @@ func (p *planner) late(job *project.Job, date calendar.Date) *Run {
 		}
 	}
 	return r
+}
+
+func usesPrevious(job *project.Job) bool {
+	if job.Source() != "" {
+		return job.Table.Extract.Uses("prev_date")
+	}
+	return job.Table != nil && strings.Contains(strings.ToLower(job.Table.Select), ":prev_date")
 }
 
 // lives reports whether a run has an effect, or will have once the plan is through.
@@ -204,6 +211,8 @@ func (p *planner) changes(r *Run) bool {
 	switch from, ok := p.changedFrom[r.Job]; {
 	case p.change[r], p.named[r], p.redo[r] && r.Ran() && r.Fingerprint != r.Job.Fingerprint:
 		return true
+	case revived && !r.Ran() && r.Job.Live() && p.goneOn(r): // its rows can no longer be had
+		return false
 	case revived:
 		return !slices.ContainsFunc(r.Job.Upstream, func(e *project.Edge) bool {
 			up := p.line(e.Up).bound(e, r.Date)
@@ -214,14 +223,17 @@ func (p *planner) changes(r *Run) bool {
 	case ok && from < r.Date && (memoryOf(r.Job) == replays || memoryOf(r.Job) == patches && r.State == Stale):
 		return true
 	}
-	return slices.ContainsFunc(r.Job.Upstream, func(e *project.Edge) bool {
-		up := p.state(e, r.Date)
-		from, ok := p.changedFrom[e.Up]
-		if !e.Reads { // it only has to keep step with the upstream's staleness
-			return p.change[up] && p.endsStale(up) != (r.State == Stale)
-		}
-		return up != nil && (p.change[up] || ok && from <= up.Date && memoryOf(e.Up).accumulates())
-	})
+	return slices.ContainsFunc(r.Job.Upstream, func(e *project.Edge) bool { return p.upstreamChanges(e, r) })
+}
+
+// upstreamChanges reports whether a run would come out otherwise because of one of its edges.
+func (p *planner) upstreamChanges(e *project.Edge, r *Run) bool {
+	up := p.state(e, r.Date)
+	from, ok := p.changedFrom[e.Up]
+	if !e.Reads { // it only has to keep step with the upstream's staleness
+		return p.change[up] && p.endsStale(up) != (r.State == Stale)
+	}
+	return up != nil && (p.change[up] || ok && from <= up.Date && memoryOf(e.Up).accumulates())
 }
 
 func (p *planner) goesStale(r *Run) bool {
@@ -278,7 +290,7 @@ func (p *planner) need(r *Run) {
 	for _, e := range r.Job.Upstream {
 		up := p.state(e, r.Date)
 		switch m := memoryOf(e.Up); {
-		case up == nil || m == sideEffect:
+		case up == nil || m == sideEffect || p.spares(e, r):
 		case m == passes:
 			if p.redo[up] = true; e.Reads && !e.AsOf {
 				p.need(up)
@@ -314,7 +326,7 @@ func (p *planner) mark() Plan {
 			r.State, r.Skip = Stale, ""
 			continue
 		}
-		r.Tainted, r.Named = p.endsStale(r), r.Named || p.named[r]
+		r.Tainted, r.Named = p.endsStale(r), p.takesNew(r)
 		r.State, r.Skip, r.Redo, r.Failures, r.RetryAt = Waiting, "", InPlace, 0, 0
 		if from, ok := p.replayFrom[r.Job]; ok && from <= r.Date || memoryOf(r.Job) == patches && p.redoesAllSince(r) {
 			r.Redo = Replay

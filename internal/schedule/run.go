@@ -55,7 +55,7 @@ type Run struct {
 	Attempts    int
 
 	Redo    Redo
-	Named   bool // the operator asked to redo this very run, so it takes a corrected file
+	Named   bool // it takes a corrected file, as the operator named this very run; or reads its live source again
 	Tainted bool // it is redone only to put its table back, and ends Stale
 
 	Cued     bool  // an operator has told it to go, whatever the clock and the sender say

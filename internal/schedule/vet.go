@@ -11,7 +11,10 @@ import (
 func (p *planner) caution(cautions []string, r *Run) []string {
 	var reason string
 	switch {
-	case !p.redo[r] || r.Redo != "" || r.Job.Kind == project.Barrier || !p.goneOn(r):
+	case !p.redo[r] || r.Redo != "" || r.Job.Kind == project.Barrier:
+	case r.Job.Live() && r.Ran() && p.takesNew(r) && !p.asksAnew(r):
+		reason = fmt.Sprintf("%s would read %s again, and take today's rows for that date", r, r.Job.Source())
+	case !p.goneOn(r):
 	case memoryOf(r.Job) == sideEffect:
 		reason = fmt.Sprintf("%s would run for a past date, and is not repeatable", r.Job.Name)
 	case r.Ran() && r.Fingerprint != r.Job.Fingerprint:
@@ -42,8 +45,11 @@ func blocked(r *Run, wait Wait) error { return fmt.Errorf("%s %s; run or skip th
 // vet refuses a plan that would not leave the tables right, or could not be finished.
 func (p *planner) vet(plan Plan) error {
 	for _, r := range plan.Redo {
-		if p.only && !r.Named && r.Job.Kind != project.Barrier {
+		if p.only && !r.Named && !p.named[r] && r.Job.Kind != project.Barrier {
 			return fmt.Errorf("--only is not safe here: %s must be redone too", r)
+		}
+		if err := p.vetLive(r); err != nil {
+			return err
 		}
 		if r.Job.Table == nil || r.Tainted && !p.named[r] {
 			continue
@@ -61,7 +67,7 @@ func (p *planner) vetInputs(r, via *Run) error {
 	for _, e := range via.Job.Upstream {
 		l, up := p.line(e.Up), p.state(e, via.Date)
 		switch m := memoryOf(e.Up); {
-		case !e.Reads:
+		case !e.Reads || p.spares(e, via):
 		case e.Up.Table != nil && l.bound(e, via.Date) != nil && !slices.ContainsFunc(l.runs, hasEffect):
 			return fmt.Errorf("%s reads %s before its first date has been loaded", r, e.Up.Name)
 		case e.AsOf:

@@ -23,7 +23,7 @@ type Connections struct {
 	Hold  bool         // wait for a DuckDB file itself, and never work through another process
 	Note  func(string) // says what is being waited for
 
-	open sync.Map // address → *connection
+	open sync.Map // engine and address → *connection
 }
 
 type connection struct {
@@ -34,7 +34,7 @@ type connection struct {
 
 func (cs *Connections) entry(settings project.Connection) *connection {
 	address, _ := settings.Address() // dial reports it
-	entry, _ := cs.open.LoadOrStore(address, &connection{})
+	entry, _ := cs.open.LoadOrStore(settings.Engine+" "+address, &connection{})
 	return entry.(*connection)
 }
 
@@ -57,6 +57,9 @@ func (cs *Connections) dial(ctx context.Context, settings project.Connection) (w
 	address, err := settings.Address()
 	if err != nil {
 		return nil, err
+	}
+	if settings.SourceOnly() {
+		return nil, fmt.Errorf("it is %s, which only an extract job or dayend sql can read, and nothing can write", settings.Engine)
 	}
 	if settings.Engine == "postgres" {
 		return postgres.Open(ctx, address)
@@ -118,7 +121,7 @@ func Absent(settings project.Connection) bool {
 // Views returns a project.Views that makes no database.
 func (cs *Connections) Views(ctx context.Context) project.Views {
 	return func(settings project.Connection) (map[schema.Table]string, error) {
-		if Absent(settings) {
+		if Absent(settings) || settings.SourceOnly() {
 			return nil, nil
 		}
 		s, err := cs.Session(ctx, settings)

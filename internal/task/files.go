@@ -48,8 +48,10 @@ func (s Site) giveBack(a *repository.Attempt, failed bool) error {
 	claimed := s.path(claimDir(*a))
 	if a.Origin == intake.ReceiveDir {
 		return s.returnToSender(*a)
+	} else if a.Origin == "" { // anything there is what it had extracted
+		return os.RemoveAll(claimed)
 	}
-	if a.Origin != "" && (failed && intake.Exists(claimed) || intake.Exists(s.path(errorDir(*a)))) {
+	if failed && intake.Exists(claimed) || intake.Exists(s.path(errorDir(*a))) {
 		a.Origin = errorDir(*a)
 	}
 	if !intake.Exists(claimed) {

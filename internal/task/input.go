@@ -115,6 +115,8 @@ func (s Site) paths(relative []string) []string {
 func (s Site) VetArchive(in Input, a repository.Attempt) error {
 	if len(in.Archived) == 0 || len(a.Files) == 0 {
 		return nil
+	} else if Extracted(a) {
+		return s.vetExtracted(a)
 	}
 	checksum, err := flatfile.Checksum(s.paths(a.Files))
 	switch {
