@@ -6,14 +6,15 @@ LINT := bin/golangci-lint-$(LINT_VERSION)
 build:
 	go build -o bin/dayend ./cmd/dayend
 
-# Every test, with a private PostgreSQL and real mail, FTP and SSH servers.
+# Every test, with a private PostgreSQL and real mail, FTP, SSH and MariaDB servers.
 test:
-	scripts/with-servers scripts/with-postgres go test ./...
+	scripts/with-servers scripts/with-postgres sh -c 'go test ./... && go test -tags odbc -run ODBC ./internal/extract'
 
 lint: $(LINT)
 	go build ./...
 	go vet ./...
 	$(LINT) run
+	scripts/with-servers $(LINT) run --build-tags odbc ./internal/extract/...
 
 $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -1,9 +1,9 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -120,7 +120,7 @@ func (c *cursor) gather(g *flatfile.Gatherer) (arrow.RecordBatch, error) {
 				value.Valid = false
 			}
 		}
-		if err := errors.Join(c.vetBlanks(), g.Add(c.row)); err != nil {
+		if err := cmp.Or(c.vetBlanks(), g.Add(c.row)); err != nil {
 			return nil, c.unfit(err)
 		}
 	}
@@ -133,11 +133,11 @@ func (c *cursor) gather(g *flatfile.Gatherer) (arrow.RecordBatch, error) {
 	return g.Batch(), nil
 }
 
-// vetBlanks refuses an empty string where no text belongs, which in a file would be NULL.
+// vetBlanks refuses the stand-ins for no value, where they are not text. In a file, "" would be NULL.
 func (c *cursor) vetBlanks() error {
 	for i, value := range c.row {
-		if value.Valid && value.String == "" && !c.columns[i].Type.IsText() {
-			return fmt.Errorf(`column %s: "" is not of type %s`, c.columns[i].Name, c.columns[i].Type)
+		if value.Valid && (value.String == "" || value.String == zeroDate) && !c.columns[i].Type.IsText() {
+			return fmt.Errorf("column %s: %q is not of type %s", c.columns[i].Name, value.String, c.columns[i].Type)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package servertest starts real mail, FTP and SSH servers for tests. Each
+// Package servertest starts real mail, FTP, SSH and MariaDB servers for tests. Each
 // listens on a free port of loopback, and ends with its test. A test whose
 // server is not installed is skipped, or fails if CI is set.
 package servertest
