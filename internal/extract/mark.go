@@ -41,7 +41,9 @@ func (o Overlap) Vet(t schema.Type) error {
 }
 
 // Temporal reports whether the values of t fall on a date.
-func Temporal(t schema.Type) bool { return t.Kind == schema.Date || t.Kind == schema.Timestamp || t == Zoned }
+func Temporal(t schema.Type) bool {
+	return t.Kind == schema.Date || t.Kind == schema.Timestamp || t == Zoned
+}
 
 // Below returns the value to read from, given a mark as a warehouse spells it.
 func (o Overlap) Below(mark schema.Value) (schema.Value, error) {

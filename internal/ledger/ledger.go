@@ -40,6 +40,13 @@ type Method struct {
 	First     bool       `json:"first,omitempty"`
 	Recursive bool       `json:"recursive,omitempty"`
 	Made      bool       `json:"made,omitempty"` // it created the table
+	Mark      Mark       `json:"mark,omitzero"`
+}
+
+// Mark is how far an extract has read by its watermark.
+type Mark struct {
+	Column string       `json:"column"`
+	Value  schema.Value `json:"value"`
 }
 
 // Counts says what became of a date's records.

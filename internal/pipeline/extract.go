@@ -21,6 +21,11 @@ type Extraction struct {
 	Note    func(string)
 }
 
+func (e Extraction) replays() bool {
+	_, archived := e.Source.(extract.Archive)
+	return archived
+}
+
 // extracted is rows from another database.
 type extracted struct {
 	run     *run
@@ -40,7 +45,7 @@ func (r *run) openExtract(ctx context.Context) (source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("source %s: %w", spec.Connection, err)
 	}
-	if _, replayed := r.Extraction.Source.(extract.Archive); !replayed && r.Extraction.Archive != "" {
+	if !r.Extraction.replays() && r.Extraction.Archive != "" {
 		reading = extract.Archiving(reading, r.Extraction.Archive)
 	}
 	if err := r.vetWatermark(reading.Columns()); err != nil {
@@ -80,7 +85,9 @@ func (e *extracted) load(ctx context.Context, table schema.Table, names []string
 			r.Table.Extract.Connection, table, strings.ReplaceAll(origin, "\n", "\n--   "))
 		return 0, err
 	}
-	r.Extraction.Note("reading " + r.Table.Extract.Connection + ": " + origin)
+	if !r.Extraction.replays() {
+		r.Extraction.Note("reading " + r.Table.Extract.Connection + ": " + origin)
+	}
 	err = e.reading.Stream(ctx, func(rows warehouse.Source) (err error) {
 		n, err = r.session.Load(ctx, table, stamped{counted{rows, r.Progress}, names, stamps})
 		return err

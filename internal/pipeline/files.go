@@ -68,15 +68,7 @@ func fileColumns(table schema.Columns) schema.Columns {
 
 func (f *files) columns() schema.Columns { return f.given }
 
-func (f *files) streams(fit fitting) bool {
-	for _, c := range f.given {
-		if t := fit.tableType(c); !t.Holds(c.Type) || t.Arrow().Fingerprint() != c.Type.Arrow().Fingerprint() {
-			return false
-		}
-	}
-	_, ok := stampColumns(fit)
-	return ok
-}
+func (*files) streams(fit fitting) bool { return fit.fitsInBulk() }
 
 func (f *files) copy(ctx context.Context, fit fitting) (int64, error) {
 	stamps, _ := stampColumns(fit)
@@ -88,13 +80,7 @@ func (f *files) stage(ctx context.Context) (string, error) {
 	if f.run.placed {
 		columns = append(slices.Clip(columns), flatfile.PlaceColumn)
 	}
-	if _, err := f.run.exec(ctx, "CREATE TEMPORARY TABLE "+scratch.Name+definitions(f.run.session.Dialect(), columns)); err != nil {
-		return "", err
-	}
-	if _, err := f.load(ctx, scratch, f.reader); err != nil {
-		return "", err
-	}
-	return scratch.Name, f.run.analyze(ctx, scratch)
+	return f.run.stageInBulk(ctx, columns, func() (int64, error) { return f.load(ctx, scratch, f.reader) })
 }
 
 func (f *files) load(ctx context.Context, table schema.Table, rows warehouse.Source) (int64, error) {

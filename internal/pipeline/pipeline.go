@@ -22,7 +22,8 @@ type Load struct {
 	Job, Attempt string
 	Date         calendar.Date
 	Table        project.Table // with its parameters bound
-	Files        []string      // the source, unless Table.Select is
+	Files        []string      // the source, unless Table.Select or Table.Extract is
+	Extraction   Extraction
 	Way          Way
 	UndoDays     int
 	Progress     func(rows, bytes int64) // gets increments; may be nil

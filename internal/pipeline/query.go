@@ -31,10 +31,13 @@ type source interface {
 var scratch = schema.Table{Name: "dayend_source"}
 
 func (r *run) open(ctx context.Context) (source, error) {
-	if r.Table.Select == "" {
-		return r.openFiles()
+	switch {
+	case r.Table.Extract != nil:
+		return r.openExtract(ctx)
+	case r.Table.Select != "":
+		return r.openQuery(ctx)
 	}
-	return r.openQuery(ctx)
+	return r.openFiles()
 }
 
 // Checksum returns the checksum that the ledger keeps of a job's SQL.

@@ -47,7 +47,9 @@ func engineOf(address string) string {
 }
 
 // SourceOnly reports whether dayend can read the database but cannot keep tables there.
-func (c Connection) SourceOnly() bool { return c.Engine != duckDB && c.Engine != postgres && c.Engine != "" }
+func (c Connection) SourceOnly() bool {
+	return c.Engine != duckDB && c.Engine != postgres && c.Engine != ""
+}
 
 var connectionKeys = keys{
 	{name: "url", shape: aText, doc: "duckdb:FILE or postgres://USER:${PASSWORD}@HOST/DATABASE. For extracts, also mysql://, oracle://, sqlserver://, sqlite:FILE or odbc:DSN=NAME."},

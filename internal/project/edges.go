@@ -27,6 +27,7 @@ func (l *linker) connect() {
 		l.findTables(d)
 	}
 	for _, d := range l.drafts {
+		l.checkSource(d)
 		inputs, unowned := l.inputs(d)
 		l.addEdges(d, inputs, unowned)
 	}
@@ -59,7 +60,7 @@ func (l *linker) findTables(d *draft) {
 	for _, at := range d.writes {
 		l.writers[at] = append(l.writers[at], d.Job)
 	}
-	d.reads = l.throughViews(d.reads)
+	d.reads = append(l.throughViews(d.reads), l.findSources(d)...)
 	d.sources = len(d.reads)
 	for _, t := range d.tables() {
 		for _, sql := range t.Queries() {

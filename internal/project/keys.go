@@ -47,7 +47,7 @@ var settingsKeys = slices.Concat(keys{
 	{name: "slots", shape: aSlots, doc: "Jobs at once. Default: 16."},
 	{name: "repository", shape: aText, doc: "Where run state is kept. Default: sqlite:state/repository.db."},
 	{name: "undo_days", shape: aCount, doc: "How many days back a date can be undone. Default: 62."},
-	{name: "connections", shape: mapOf(either(aText, connectionKeys.shape())), doc: "Databases by name: duckdb:FILE or postgres://..."},
+	{name: "connections", shape: mapOf(either(aText, connectionKeys.shape())), doc: "Databases by name: duckdb:FILE, postgres://..., or a source for extracts."},
 	{name: "history", shape: historyKeys.shape(), doc: "The date columns that dayend adds."},
 }, siteKeys, messagingKeys)
 
@@ -83,7 +83,7 @@ var jobKeys = slices.Concat(keys{
 	{"as_of", aFlag, "The job picks its own date out of what it reads, so upstreams may be ahead.", nil},
 	{"reads", names, "Tables read that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", slices.Concat([]Kind{Select, Extract, SQL}, shellJobs, outputJobs)},
 	{"writes", names, "Tables written that cannot be seen in SQL, as TABLE or CONNECTION:TABLE.", []Kind{SQL, Run, Scripts}},
-	{"repeatable", aFlag, "A rerun may redo this job without being told to.", slices.Concat([]Kind{SQL}, shellJobs, outputJobs)},
+	{"repeatable", aFlag, "A rerun may redo this job without being told to. For an extract: the source can give any date again.", slices.Concat([]Kind{SQL, Extract}, shellJobs, outputJobs)},
 	{"params", mapOf(aScalar), "Constants, used as :name in SQL.", slices.Concat(tableJobs, []Kind{SQL}, shellJobs, outputJobs)},
 	{"connection", aText, "The database. Default: warehouse.", slices.Concat(tableJobs, []Kind{SQL}, outputJobs)},
 

@@ -25,6 +25,7 @@ type linker struct {
 	viewSQL  map[string]map[schema.Table]string // by connection, once asked for
 	viewsErr error
 	writers  map[place][]*Job  // the sql and run jobs that write each table
+	targets  map[string]bool   // the connections that jobs write, once asked for
 	matched  map[string][]*Job // by pattern
 	loose    map[*Edge]bool    // the edges that only a writer's table implies
 	aside    map[*Edge]bool    // those to code tables, which say nothing of how often a job runs

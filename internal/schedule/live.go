@@ -40,7 +40,9 @@ func (p *planner) takesNew(r *Run) bool {
 }
 
 // spares reports whether a run is redone without reading the upstream of an edge.
-func (p *planner) spares(e *project.Edge, r *Run) bool { return feeds(e) && r.Job.Live() && !p.takesNew(r) }
+func (p *planner) spares(e *project.Edge, r *Run) bool {
+	return feeds(e) && r.Job.Live() && !p.takesNew(r)
+}
 
 // vetLive refuses to fill a past date with today's rows.
 func (p *planner) vetLive(r *Run) error {

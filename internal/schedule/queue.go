@@ -24,7 +24,7 @@ type queue struct {
 // lane is the runs that need the same connection, source and pool.
 type lane struct {
 	connection, source, pool *int
-	ready            readyHeap
+	ready                    readyHeap
 }
 
 type ready struct {

@@ -66,6 +66,8 @@ func (s Site) Begin(o Order, number, session int) repository.Attempt {
 		s.plan(o, &a)
 	} else if a.Files = o.Input.in(archiveDir(a)); len(o.Input.New) > 0 {
 		a.Origin = o.Input.Dir
+	} else if o.archives() {
+		a.Files = []string{filepath.Join(archiveDir(a), extractedFile)}
 	}
 	return a
 }
@@ -151,7 +153,7 @@ func (s Site) Load(o Order) pipeline.Load {
 	table.Select, table.Rule.DeletedWhen = o.Bind(table.Select), o.Bind(table.Rule.DeletedWhen)
 	table.Rules = table.Rules.Bind(o.Bind, o.values())
 	return pipeline.Load{Job: o.Job.Name, Date: o.Date, Table: table, Files: s.paths(o.Input.Paths()),
-		Way: o.Way, UndoDays: s.UndoDays, Progress: o.Progress}
+		Extraction: s.extraction(o), Way: o.Way, UndoDays: s.UndoDays, Progress: o.Progress}
 }
 
 func (s Site) table(ctx context.Context, o Order, a repository.Attempt, log *os.File) (ledger.Entry, error) {
@@ -168,5 +170,9 @@ func (s Site) table(ctx context.Context, o Order, a repository.Attempt, log *os.
 	}
 	load := s.Load(o)
 	load.Attempt, load.Files = a.ID, s.paths(o.Input.in(claimDir(a)))
+	load.Extraction.Note = func(text string) { fmt.Fprintln(log, s.Redactor()(text)) }
+	if o.archives() {
+		load.Extraction.Archive = s.path(filepath.Join(claimDir(a), extractedFile))
+	}
 	return pipeline.Run(ctx, session, load)
 }
