@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -169,24 +170,26 @@ func (l Load) ofThisDate(alias string) string {
 	return l.compareDate(alias, "=")
 }
 
-// compareDate compares the date of an append table's rows with this one. Sites
-// keep a date_column as a date, a timestamp, or YYYYMMDD in text or a number.
+// compareDate compares the date of an append table's rows with this one.
 func (l Load) compareDate(alias, operator string) string {
-	name := l.Rule.DateColumn
-	if name == "" {
-		name = l.Rule.Dating.StampColumn
-	}
+	return l.compare(alias, l.dateColumn(), operator, l.Date)
+}
+
+func (l Load) dateColumn() string { return cmp.Or(l.Rule.DateColumn, l.Rule.Dating.StampColumn) }
+
+// compare compares a column with a date. Sites keep one as a date, a timestamp, or YYYYMMDD in text or a number.
+func (l Load) compare(alias, name, operator string, with calendar.Date) string {
 	column := l.column(alias, name)
 	switch t := l.typeOf(name); {
 	case t.Kind == schema.Date:
-		return fmt.Sprintf("%s %s %s", column, operator, date(l.Date))
+		return fmt.Sprintf("%s %s %s", column, operator, date(with))
 	case t.IsNumber():
-		return fmt.Sprintf("%s %s %s", column, operator, l.Date.Compact())
+		return fmt.Sprintf("%s %s %s", column, operator, with.Compact())
 	case t.IsText():
 		// Other spellings, such as 2026/12/31, would sort before any date of their year.
-		return fmt.Sprintf("(replace(%s, '-', '') %s '%s' AND length(replace(%[1]s, '-', '')) = 8)", column, operator, l.Date.Compact())
+		return fmt.Sprintf("(replace(%s, '-', '') %s '%s' AND length(replace(%[1]s, '-', '')) = 8)", column, operator, with.Compact())
 	default:
-		return fmt.Sprintf("CAST(%s AS DATE) %s %s", column, operator, date(l.Date))
+		return fmt.Sprintf("CAST(%s AS DATE) %s %s", column, operator, date(with))
 	}
 }
 

@@ -44,6 +44,9 @@ type Rule struct {
 	Current schema.Table `json:"current,omitzero"` // also holds the open versions
 
 	Dating Dating `json:"dating"`
+
+	// PurgedBefore is the furthest that this date, or one before it, has purged. A load sets it.
+	PurgedBefore calendar.Date `json:"purged_before,omitzero"`
 }
 
 // Stamp is a column that dayend fills with one value.

@@ -1,10 +1,7 @@
 package apply
 
 import (
-	"fmt"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"dayend/internal/calendar"
 	"dayend/internal/schema"
@@ -26,7 +23,7 @@ func (l Load) Undoable() bool { return l.Rule.Mode != Full || l.Recursive }
 
 // UndoTable returns the table of undo records and the columns that it needs.
 func (l Load) UndoTable() (schema.Table, schema.Columns) {
-	return schema.Table{Schema: "dayend", Name: fmt.Sprintf("undo_%016x", xxh3.HashString(l.Table.String()))},
+	return sideTable("undo", l.Table),
 		append(schema.Columns{
 			{Name: "dayend_version", Type: schema.Type{Kind: schema.BigInt}},
 			{Name: "dayend_date", Type: schema.Type{Kind: schema.Date}},
@@ -53,11 +50,15 @@ func (l Load) Forget(before calendar.Date) Plan {
 // Undo returns the plan that takes back loads, which are a job's latest, in
 // the order that they were applied. It leaves the current table to Mirror.
 func Undo(loads []Load) Plan {
-	if first := loads[0]; first.First {
-		return step(Bookkeeping, "DELETE FROM %s AS t WHERE %s", first.table(), first.owned())
-	}
 	var plan Plan
+	if first := loads[0]; first.First {
+		if slices.ContainsFunc(loads, Load.Purged) {
+			plan = step(Bookkeeping, "DELETE FROM %s AS t WHERE %s", first.purgedTable(), first.owned())
+		}
+		return append(plan, step(Bookkeeping, "DELETE FROM %s AS t WHERE %s", first.table(), first.owned())...)
+	}
 	for i, l := range slices.Backward(loads) {
+		plan = append(plan, l.unpurge()...)
 		switch {
 		case l.Records():
 			plan = append(plan, l.restore()...)

@@ -24,6 +24,9 @@ var ways = map[schedule.Redo]pipeline.Way{"": pipeline.Advance, schedule.Replay:
 // order returns what a run is to do and, for a load, the attempt whose files were last accepted.
 func (h *Home) order(ctx context.Context, board *schedule.Board, r *schedule.Run) (o task.Order, accepted repository.Attempt, err error) {
 	o = task.Order{Job: r.Job, Date: r.Date, Previous: board.Previous(r.Job, r.Date), Table: board.Table(r.Job, r.Date), Way: ways[r.Redo]}
+	if err := readsPurged(board, r, r.Job, r.Date, false); err != nil {
+		return o, accepted, err
+	}
 	if r.Job.Live() {
 		return h.orderExtract(ctx, o, r)
 	} else if !r.Job.TakesFiles() {

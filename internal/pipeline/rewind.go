@@ -60,9 +60,11 @@ func (r *run) survey(ctx context.Context) (err error) {
 		}
 		target.Until = since[later].Date
 		target.First = since[0].First
-		return nil
+		return r.vetPurged()
 	case r.Way != Replay && target.Rule.Mode != apply.Append:
 		return fmt.Errorf("%s already holds %s, which is later than %s; nothing was loaded", target.Table, since[len(since)-1].Date, r.Date)
+	case r.Way != Replay:
+		return r.vetPurged()
 	}
 	if undone := r.undone(); len(undone) > 0 && !undone[0].First {
 		for _, e := range undone {
@@ -110,6 +112,11 @@ func (r *run) rewind(ctx context.Context) (bool, error) {
 	}
 	if i := slices.IndexFunc(loads, apply.Load.Records); i >= 0 {
 		if err := r.keepUndoTable(ctx, loads[i]); err != nil {
+			return false, err
+		}
+	}
+	if slices.ContainsFunc(loads, apply.Load.Purged) {
+		if err := r.keepPurgedTable(ctx); err != nil {
 			return false, err
 		}
 	}

@@ -83,6 +83,9 @@ func (d digest) table(t *Table) {
 	for _, stamp := range rule.Part {
 		d.add("part", stamp.Column, fmt.Sprint(stamp.Value.Kind), stamp.Value.Text)
 	}
+	if t.Keep != (Age{}) {
+		d.add("keep", fmt.Sprint(t.Keep))
+	}
 	d.add("dating", datingColumns(rule)...)
 	if rule.Mode == apply.History {
 		d.add("span", rule.Dating.FirstStart.String(), rule.Dating.OpenEnd.String())
