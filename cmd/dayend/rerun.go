@@ -29,6 +29,7 @@ Commands and sql jobs are redone only if they are named or repeatable; otherwise
 	flags := cmd.Flags()
 	flags.BoolVar(&req.DryRun, "dry-run", false, "print the plan, and change nothing")
 	flags.BoolVar(&req.Only, "only", false, "redo nothing else, where that is safe; dependants become stale")
+	flags.BoolVar(&req.Stale, "stale", false, "redo only those of the runs that are stale, as after a restore")
 	flags.BoolVar(&req.Yes, "yes", false, "restate the past under a changed definition, or run a command for a past date")
 	fixed := flags.String("fixed", "", "a `file` of corrected records, to load in place of the date's rejects")
 	reasonFlag(cmd, &req)

@@ -24,8 +24,9 @@ import (
 // runs beside the batch must take them from Current.
 type Home struct {
 	task.Site
-	watcher Watcher
-	purpose Purpose
+	watcher   Watcher
+	purpose   Purpose
+	restoring string // the command, if it is open for a restore
 
 	// mu guards Site and all below. editing is taken before it, by whatever
 	// replaces the board and may have to let go of mu meanwhile.
@@ -77,8 +78,12 @@ var ErrTaken = errors.New("another dayend is at work in this home")
 // Open reads the home in dir. To operate it, Open settles the attempts that an
 // earlier dayend left behind; attempts then stop when ctx ends. It returns
 // ErrTaken to Operate, and waits its turn to Attend.
-func Open(ctx context.Context, dir string, purpose Purpose, w Watcher) (_ *Home, err error) {
-	h := &Home{watcher: w, purpose: purpose}
+func Open(ctx context.Context, dir string, purpose Purpose, w Watcher) (*Home, error) {
+	return open(ctx, dir, &Home{watcher: w, purpose: purpose})
+}
+
+func open(ctx context.Context, dir string, h *Home) (_ *Home, err error) {
+	w, purpose := h.watcher, h.purpose
 	h.Databases = &task.Connections{Serve: purpose >= Operate, Hold: purpose == Attend, Note: w.Note}
 	defer func() {
 		if err != nil {
@@ -87,6 +92,9 @@ func Open(ctx context.Context, dir string, purpose Purpose, w Watcher) (_ *Home,
 	}()
 	if purpose >= Operate {
 		if err := h.takeLocks(ctx, dir); err != nil {
+			return nil, err
+		}
+		if err := vetRestored(dir, h.restoring); err != nil {
 			return nil, err
 		}
 	}

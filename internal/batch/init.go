@@ -26,7 +26,7 @@ func Init(dir string) error {
 			return err
 		}
 	}
-	for name, text := range map[string]string{project.SettingsFile: emptySettings, ".gitignore": "/DATA/\n/LOG/\n/state/\n"} {
+	for name, text := range map[string]string{project.SettingsFile: emptySettings, ".gitignore": "/BACKUP/\n/DATA/\n/LOG/\n/state/\n"} {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			if err := os.WriteFile(path, []byte(text), 0o640); err != nil {

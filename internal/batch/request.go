@@ -46,6 +46,7 @@ type Request struct {
 
 	// For a rerun.
 	Only, Yes, DryRun bool
+	Stale             bool   // name only the stale runs
 	Fixed             []byte // corrected records, if HasFixed
 	HasFixed          bool
 	NoWait            bool // reply once the plan is in force
@@ -169,7 +170,7 @@ func (h *Home) record(req Request) []repository.Action {
 	}{
 		{req.From != 0, "--date " + req.From.String()}, {req.Through > req.From, "--through " + req.Through.String()},
 		{req.Upstream, "--upstream"}, {req.Downstream, "--downstream"}, {req.Carry, "--carry"}, {req.Only, "--only"}, {req.Yes, "--yes"},
-		{req.HasFixed, "--fixed"}, {req.Standings != nil, fmt.Sprint(len(req.Standings), " jobs")},
+		{req.Stale, "--stale"}, {req.HasFixed, "--fixed"}, {req.Standings != nil, fmt.Sprint(len(req.Standings), " jobs")},
 	} {
 		if option.given {
 			words = append(words, option.text)

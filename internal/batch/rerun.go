@@ -171,7 +171,7 @@ func (h *Home) plan(ctx context.Context, req Request) (*schedule.Board, schedule
 		if err != nil {
 			return nil, schedule.Plan{}, err
 		}
-		switch plan, err := board.Plan(schedule.Rerun{Jobs: jobs, From: req.From, Through: req.Through, Only: req.Only}); {
+		switch plan, err := board.Plan(schedule.Rerun{Jobs: jobs, From: req.From, Through: req.Through, Only: req.Only, Stale: req.Stale}); {
 		case len(plan.Redo) > 0 && plan.Redo[0].Date < from:
 			from = plan.Redo[0].Date
 		case err != nil:

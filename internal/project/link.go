@@ -24,7 +24,6 @@ type linker struct {
 	views    Views
 	viewSQL  map[string]map[schema.Table]string // by connection, once asked for
 	viewsErr error
-	writers  map[place][]*Job  // the sql and run jobs that write each table
 	targets  map[string]bool   // the connections that jobs write, once asked for
 	matched  map[string][]*Job // by pattern
 	loose    map[*Edge]bool    // the edges that only a writer's table implies
@@ -37,6 +36,7 @@ func (l *linker) link() error {
 	l.claimTables()
 	l.claimSources()
 	l.connect()
+	l.connectBackups()
 	if l.order() {
 		l.inheritFrequencies()
 		l.findDeadlocks()

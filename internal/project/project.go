@@ -29,6 +29,7 @@ type Project struct {
 
 	named   map[string][]*Job // by a job's name, and by its definition's
 	owners  map[place][]*Job
+	writers map[place][]*Job // the sql and run jobs that write each table
 	loaders map[string][]loader
 	sources map[string][]*Job
 }
@@ -185,6 +186,11 @@ func (p *Project) match(pattern string) []*Job {
 // current one. There are several only if each has a part of it.
 func (p *Project) Owners(connection string, table schema.Table) []*Job {
 	return p.owners[p.place(strings.ToLower(connection), lower(table))]
+}
+
+// Writers returns the sql and shell jobs that are known to write a table.
+func (p *Project) Writers(connection string, table schema.Table) []*Job {
+	return p.writers[p.place(strings.ToLower(connection), lower(table))]
 }
 
 func lower(t schema.Table) schema.Table {

@@ -60,12 +60,20 @@ func Open(ctx context.Context, path string) (*Repository, error) {
 	return &Repository{db}, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
+func migrator(db *sql.DB) (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	return goose.NewProvider(goose.DialectSQLite3, db, files)
+}
+
+func errNewer(stored, known int64) error {
+	return fmt.Errorf("it has format %d, and this dayend knows only up to %d; use a newer dayend", stored, known)
+}
+
+func migrate(ctx context.Context, db *sql.DB) error {
+	provider, err := migrator(db)
 	if err != nil {
 		return err
 	}
@@ -74,7 +82,7 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	}
 	stored, known, err := provider.GetVersions(ctx)
 	if err == nil && stored > known {
-		return fmt.Errorf("it has format %d, and this dayend knows only up to %d; use a newer dayend", stored, known)
+		return errNewer(stored, known)
 	}
 	return err
 }

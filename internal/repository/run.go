@@ -23,9 +23,11 @@ func (r Run) values() []any {
 	return []any{r.Job, r.Date.String(), r.State, r.Skip, r.Fingerprint, r.Attempts, r.Redo, r.Named, r.Tainted, r.Cued, r.Failures, r.RetryAt}
 }
 
-func (r *Run) scan(row *sql.Rows) error {
-	return row.Scan(&r.Job, date{&r.Date}, &r.State, &r.Skip, &r.Fingerprint, &r.Attempts, &r.Redo, &r.Named, &r.Tainted, &r.Cued, &r.Failures, &r.RetryAt)
+func (r *Run) fields() []any {
+	return []any{&r.Job, date{&r.Date}, &r.State, &r.Skip, &r.Fingerprint, &r.Attempts, &r.Redo, &r.Named, &r.Tainted, &r.Cued, &r.Failures, &r.RetryAt}
 }
+
+func (r *Run) scan(row *sql.Rows) error { return row.Scan(r.fields()...) }
 
 // tails selects each job's runs from the last that completed before a date onward.
 const tails = `SELECT run.* FROM job CROSS JOIN run ON run.job = job.name AND run.date >= COALESCE(

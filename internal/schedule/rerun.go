@@ -16,6 +16,7 @@ type Rerun struct {
 	Jobs          []*project.Job
 	From, Through calendar.Date
 	Only          bool // redo nothing else; dependants become stale
+	Stale         bool // name only those of the runs that are stale
 }
 
 // Plan is what a rerun will do.
@@ -118,6 +119,8 @@ func (p *planner) name(request Rerun) error {
 		for date := request.From; date <= request.Through; date++ {
 			r := l.at(date)
 			switch {
+			case request.Stale && !p.endsStale(r):
+				continue
 			case r != nil && !l.void(r):
 			case job.Every.Regular() && p.Due(job, date):
 				r = p.record(job, date)
@@ -131,11 +134,13 @@ func (p *planner) name(request Rerun) error {
 			}
 			p.named[r] = true
 		}
-		if len(p.named) == count && len(request.Jobs) == 1 {
+		if len(p.named) == count && len(request.Jobs) == 1 && !request.Stale {
 			return fmt.Errorf("%s has no run on %s: it is due every %s, from %s on", job.Name, request.From, job.Every, l.first)
 		}
 	}
-	if len(p.named) == 0 {
+	if len(p.named) == 0 && request.Stale {
+		return fmt.Errorf("none of these jobs is stale from %s through %s", request.From, request.Through)
+	} else if len(p.named) == 0 {
 		return fmt.Errorf("none of these jobs has a run on %s", request.From)
 	}
 	return nil
@@ -219,6 +224,8 @@ func (p *planner) changes(r *Run) bool {
 			return up != nil && up.skipsDependants() && !p.change[up]
 		}) && slices.ContainsFunc(r.Job.Upstream, func(e *project.Edge) bool { return p.change[p.line(e.Up).bound(e, r.Date)] })
 	case r.State == Skipped && !r.Ran(), !r.State.Settled() && r.Redo == "":
+		return false
+	case r.Job.Kind == project.Backup: // its set is a record of what was there
 		return false
 	case ok && from < r.Date && (memoryOf(r.Job) == replays || memoryOf(r.Job) == patches && r.State == Stale):
 		return true
