@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"dayend/internal/batch"
-	"dayend/internal/copybook"
 	"dayend/internal/flatfile"
 	"dayend/internal/ledger"
 	"dayend/internal/project"
@@ -25,9 +24,11 @@ func loadCommand() *cobra.Command {
 		Use:   "load FILE... --into TABLE",
 		Short: "Load files into a table, with no job",
 		Long: `Load files into a table, all or nothing. The flags are a load job's keys. The files stay where they are.
-Without --column, the table's columns serve; with no table either, the header names them and they are text.`,
+Without --column, the table's columns serve; with no table either, the file names them, and they have its types or are text.`,
 		Example: `  dayend load rates.csv --into ref.rate
   dayend load acct.dat --into dw.acct --encoding gbk --delimiter '|+|' --header=false --mode history --key id --date 2026-01-02
+  dayend load limits.xlsx --into ref.limit --sheet 2026 --skip 1
+  dayend load day.zip --into stg.trade --members '*.dbf' --encoding gbk
   dayend load branch.txt --into ref.branch --format fixed --column 'code:char(4):4' --column 'name:varchar(20):40'`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -55,7 +56,7 @@ Without --column, the table's columns serve; with no table either, the header na
 		if *cobol+*dds != "" && !flags.Changed("format") {
 			cobra.CheckErr(flags.Set("format", string(flatfile.Mainframe)))
 		}
-		load.Table.Layout, errs[1] = layout()
+		load.Table.Layout, errs[1] = layout(args...)
 		if load.Table.Columns, errs[2] = parseColumns(*columns); errs[2] == nil && load.Table.Layout.Format == flatfile.Mainframe {
 			errs[2] = describeRecord(&load.Table, *cobol+*dds, *dds != "")
 		}
@@ -69,6 +70,7 @@ Without --column, the table's columns serve; with no table either, the header na
 		if load.Connection, err = connectionNamed(home.Settings, *connection); err != nil {
 			return err
 		}
+		load.Table.Layout.Zone = home.Timezone
 		p.Expect(1)
 		entry, before, err := home.LoadFiles(cmd.Context(), load)
 		if p.stop(); err == nil && !before {
@@ -94,44 +96,6 @@ Without --column, the table's columns serve; with no table either, the header na
 	return cmd
 }
 
-// layoutFlags adds the flags that describe a file, and returns a function that reads them.
-func layoutFlags(flags *pflag.FlagSet) func() (flatfile.Layout, error) {
-	l := flatfile.DefaultLayout(flatfile.Delimited)
-	flags.StringVar((*string)(&l.Format), "format", string(l.Format), "delimited, fixed or mainframe")
-	flags.StringVar(&l.Encoding, "encoding", l.Encoding, "utf-8, utf-16, gbk, gb18030, big5, latin-1, or EBCDIC such as ibm037 or ibm1388")
-	flags.StringVar(&l.Delimiter, "delimiter", l.Delimiter, `of any length; tab, \t and \x01 are control characters`)
-	flags.StringVar(&l.RecordEnd, "record-end", "", "of any length (default a line end)")
-	flags.StringVar(&l.Quote, "quote", l.Quote, "one character, or none")
-	flags.StringVar(&l.Escape, "escape", "", "one character that makes the next one plain text")
-	flags.BoolVar(&l.Header, "header", l.Header, "the first record names the columns; --header=false if not")
-	flags.IntVar(&l.Skip, "skip", 0, "lines above the header")
-	flags.BoolVar(&l.TrailingDelimiter, "trailing-delimiter", false, "every record has a delimiter after its last field")
-	flags.StringArrayVar(&l.NullText, "null-text", nil, "an unquoted field that means NULL")
-	flags.BoolVar(&l.Trim, "trim", false, "drop blanks around unquoted text")
-	flags.StringVar((*string)(&l.LengthWord), "length-word", "", "mainframe: records start with a length that is inclusive or exclusive of itself")
-	maxRecord := flags.String("max-record", "16MB", "the longest record")
-	return func() (_ flatfile.Layout, err error) {
-		defaults := flatfile.DefaultLayout(l.Format)
-		if l.Delimiter = project.ParseSeparator(l.Delimiter); !flags.Changed("delimiter") {
-			l.Delimiter = defaults.Delimiter
-		}
-		if !flags.Changed("quote") {
-			l.Quote = defaults.Quote
-		} else if l.Quote == "none" {
-			l.Quote = ""
-		}
-		if !flags.Changed("encoding") {
-			l.Encoding = defaults.Encoding
-		}
-		if !flags.Changed("header") {
-			l.Header = defaults.Header
-		}
-		l.RecordEnd = project.ParseSeparator(l.RecordEnd)
-		l.MaxRecord, err = project.ParseSize(*maxRecord)
-		return l, err
-	}
-}
-
 // ruleFlags adds the flags that say how rows change the table, and returns a function that reads them into it.
 func ruleFlags(flags *pflag.FlagSet, t *project.Table) func() error {
 	mode := flags.String("mode", "full", "full, append, upsert, compare or history")
@@ -154,22 +118,6 @@ func ruleFlags(flags *pflag.FlagSet, t *project.Table) func() error {
 		}
 		return errors.Join(errs[:]...)
 	}
-}
-
-func describeRecord(t *project.Table, path string, isDDS bool) error {
-	if path == "" {
-		t.Layout.Size = project.Lay(t.Columns)
-		return nil
-	}
-	record, err := project.ReadLayout(path, isDDS, nil)
-	if e, ok := errors.AsType[*copybook.Error](err); ok {
-		return fmt.Errorf("%s: %w", project.Pos{File: path, Line: e.Line}, err)
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	t.Layout.Size = record.Size
-	t.Columns, err = project.Retype(record.Columns, t.Columns)
-	return err
 }
 
 func parseColumns(specs []string) (columns schema.Columns, err error) {

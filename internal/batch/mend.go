@@ -58,7 +58,7 @@ func (h *Home) mend(ctx context.Context, req Request) (undo func(), cautions []s
 	byFile := map[string][]flatfile.Reject{}
 	if err := ledger.Rejects(ctx, session, accepted.ID, func(r ledger.Reject) error {
 		byFile[r.File] = append(byFile[r.File], r.Reject)
-		return nil
+		return flatfile.Mendable(table.Layout, r.Reject)
 	}); err != nil {
 		return nil, nil, err
 	}

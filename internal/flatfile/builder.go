@@ -42,11 +42,15 @@ type builder struct {
 	digits int   // numbers: the most digits, at the column's scale
 	limit  int64 // integers: the largest
 
+	decimalComma bool
+	swapped      []byte
+
 	words   []int64 // values of a fixed size
 	bytes   []byte  // the others,
 	offsets []int32 // and where they start and end
 	nulls   []int32 // rows, in order
 	decoded []byte
+	given   arrow.Array // if set, the block's values, which needed no reading
 }
 
 func newBuilder(c schema.Column) builder {
@@ -111,7 +115,36 @@ func (b *builder) add(cs *charset, raw []byte, row int) string {
 	if slices.Contains([]string{"null", `\n`, "n/a", "na", "none", "?", "-"}, strings.ToLower(string(text))) {
 		return quoted(string(text)) + " is not " + b.aType() + "; if it means NULL, list it in null_text"
 	}
+	if b.Type.IsNumber() && (fault == malformed || fault == ambiguousComma) {
+		if _, f := scanNumeral(swapMarks(nil, plain), true); b.decimalComma && bytes.IndexByte(plain, '.') >= 0 {
+			return quoted(string(text)) + " is not " + b.aType() + ": the point could be a decimal point, but decimal_comma is set"
+		} else if !b.decimalComma && f == noFault && bytes.IndexByte(plain, ',') >= 0 {
+			return quoted(string(text)) + " is not " + b.aType() + ": the comma could be a decimal point; if it is, set decimal_comma: true"
+		}
+	}
 	return quoted(string(text)) + " " + b.explain(fault)
+}
+
+// addSpelled is add for a value that the file holds with a type, spelled in the
+// plain way, which the column's format and decimal comma do not describe.
+func (b *builder) addSpelled(text []byte, row int) string {
+	if b.format == nil && !b.decimalComma {
+		return b.add(plainUTF8, text, row)
+	}
+	format, comma := b.format, b.decimalComma
+	defer func() { b.format, b.decimalComma = format, comma }()
+	b.format, b.decimalComma = nil, false
+	return b.add(plainUTF8, text, row)
+}
+
+func spellBinary(dst, raw []byte) []byte { return hex.AppendEncode(append(dst, `\x`...), raw) }
+
+// len returns the number of values.
+func (b *builder) len() int {
+	if b.stride == 0 {
+		return len(b.offsets) - 1
+	}
+	return len(b.words) >> (b.stride - 1)
 }
 
 // halfWidth maps the digits and signs of a Chinese keyboard, and the typeset minus, to ASCII.
@@ -149,6 +182,10 @@ func (b *builder) addText(cs *charset, raw []byte) string {
 
 // parse appends a value that is not text, unless it finds a fault.
 func (b *builder) parse(text []byte) (f fault) {
+	if b.decimalComma {
+		b.swapped = swapMarks(b.swapped[:0], text)
+		text = b.swapped
+	}
 	var word int64
 	switch b.Type.Kind {
 	case schema.Boolean:
@@ -187,8 +224,6 @@ func (b *builder) explain(f fault) string {
 		return "is out of range for " + a
 	case f == tooFine:
 		return "has too many digits after the point for " + a
-	case f == ambiguousComma:
-		return "is not " + a + ": the comma could be a decimal point; write the number with a point, or without the comma"
 	case f == lostDigits:
 		return "is not " + a + ": its last digits are missing, as when a spreadsheet has rounded it"
 	case f == ambiguousOrder:
@@ -209,6 +244,7 @@ func (b *builder) explain(f fault) string {
 
 // truncate keeps the first rows values.
 func (b *builder) truncate(rows int) {
+	b.given = nil
 	n, _ := slices.BinarySearch(b.nulls, int32(rows))
 	b.nulls, b.words = b.nulls[:n], b.words[:rows*b.stride]
 	if b.stride == 0 {
@@ -219,6 +255,10 @@ func (b *builder) truncate(rows int) {
 
 // array returns a copy of the values.
 func (b *builder) array(dataType arrow.DataType, rows int) arrow.Array {
+	if b.given != nil {
+		b.given.Retain()
+		return b.given
+	}
 	buffers := make([]*memory.Buffer, 1, 3)
 	add := func(data []byte) { buffers = append(buffers, memory.NewBufferBytes(data)) }
 	if len(b.nulls) > 0 {

@@ -59,6 +59,12 @@ var charsets = map[string]func() (*charset, error){
 	"big5-hkscs":   lazyCharset("big5-hkscs", familyDouble, "BIG5-HKSCS"),
 	"latin-1":      lazyCharset("latin-1", familySingle, "ISO-8859-1"),
 	"windows-1252": lazyCharset("windows-1252", familySingle, "CP1252"),
+	"windows-1250": lazyCharset("windows-1250", familySingle, "CP1250"),
+	"windows-1251": lazyCharset("windows-1251", familySingle, "CP1251"),
+	"cp437":        lazyCharset("cp437", familySingle, "IBM437"),
+	"cp850":        lazyCharset("cp850", familySingle, "IBM850"),
+	"cp852":        lazyCharset("cp852", familySingle, "IBM852"),
+	"cp866":        lazyCharset("cp866", familySingle, "IBM866"),
 	"ibm037":       lazyCharset("ibm037", familyEBCDIC, "IBM037"),
 	"ibm500":       lazyCharset("ibm500", familyEBCDIC, "IBM500"),
 	"ibm1047":      lazyCharset("ibm1047", familyEBCDIC, "IBM1047"),
@@ -68,7 +74,8 @@ var charsets = map[string]func() (*charset, error){
 }
 
 var charsetAliases = map[string]string{
-	"gb2312": "gbk", "cp936": "gbk", "cp950": "big5", "iso88591": "latin-1", "cp1252": "windows-1252",
+	"gb2312": "gbk", "cp936": "gbk", "cp950": "big5", "iso88591": "latin-1",
+	"cp1250": "windows-1250", "cp1251": "windows-1251", "cp1252": "windows-1252",
 }
 
 // charsetNamed ignores case, hyphens and underscores.

@@ -2,6 +2,7 @@ package flatfile
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -36,16 +37,21 @@ func (l Layout) Check(columns schema.Columns) []error {
 		l.checkFixed(&m, columns)
 	case Mainframe:
 		l.checkMainframe(&m, columns)
+	case DBase, XLSX, JSONLines, Parquet:
 	default:
-		m.add("format", "%q is not a format; write delimited, fixed or mainframe", l.Format)
+		m.add("format", "%q is not a format; write delimited, fixed, mainframe, dbase, xlsx, jsonl or parquet", l.Format)
 	}
+	l.checkKeys(&m)
 	switch cs, err := charsetNamed(l.Encoding); {
+	case l.Encoding == "" && l.Format == DBase:
 	case l.Encoding == "":
 		m.add("encoding", "a mainframe file needs one, such as ibm037, or ibm1388 for Chinese")
 	case err != nil:
 		m.add("encoding", "%v", err)
 	case cs.family == familyEBCDIC && l.Format != Mainframe, cs.family == familyUTF16 && l.Format == Mainframe:
 		m.add("encoding", "EBCDIC needs format: mainframe, and UTF-16 any other")
+	case cs.family == familyUTF16 && l.Format == DBase, cs.family != familyUTF8 && (l.Format == XLSX || l.Format == Parquet):
+		m.add("encoding", "a file of the format %s cannot be in %s", l.Format, cs.name)
 	default:
 		marks := [][2]string{{"delimiter", l.Delimiter}, {"record_end", l.RecordEnd}, {"quote", l.Quote}, {"escape", l.Escape}}
 		for _, text := range l.NullText {
@@ -67,7 +73,7 @@ func (l Layout) Check(columns schema.Columns) []error {
 		if _, err := compileFormat(c); err != nil {
 			m.add("columns."+c.Name, "%v", err)
 		}
-		if l.Format == Delimited && c.Width != 0 {
+		if l.Format != Fixed && l.Format != Mainframe && c.Width != 0 {
 			m.add("columns."+c.Name, "a width needs format: fixed")
 		}
 		if l.Format != Mainframe && c.Field != nil {
@@ -76,6 +82,53 @@ func (l Layout) Check(columns schema.Columns) []error {
 	}
 	return m
 }
+
+// checkKeys finds keys that the format has no use for, and those that several formats share.
+func (l Layout) checkKeys(m *mistakes) {
+	named := l.Format == DBase || l.Format == JSONLines || l.Format == Parquet
+	typed := named || l.Format == XLSX
+	lineless := l.Format == DBase || l.Format == Parquet
+	for _, key := range []struct {
+		name   string
+		unused bool
+	}{
+		{"delimiter", typed && l.Delimiter != ""}, {"quote", typed && l.Quote != ""}, {"escape", typed && l.Escape != ""},
+		{"record_end", typed && l.RecordEnd != ""}, {"trailing_delimiter", typed && l.TrailingDelimiter}, {"header", named && !l.Header},
+		{"skip", lineless && l.Skip != 0}, {"trailer", lineless && l.Trailer != 0}, {"count", typed && l.Count != nil},
+		{"sheet", l.Format != XLSX && l.Sheet != ""}, {"decimal_comma", l.Format == Mainframe && l.DecimalComma},
+	} {
+		if key.unused {
+			m.add(key.name, "it does not go with format: %s", l.Format)
+		}
+	}
+	if _, err := path.Match(l.Members, ""); err != nil {
+		m.add("members", "%q is not a pattern, such as *.csv", l.Members)
+	}
+	if l.Format != Mainframe && (l.LengthWord != "" || l.Size != 0 || l.SkipBytes != 0 || l.TrailerBytes != 0) {
+		m.add("format", "length_word, record_size, skip_bytes and trailer_bytes need format: mainframe")
+	} else if l.SkipBytes < 0 || l.TrailerBytes < 0 || max(l.SkipBytes, l.TrailerBytes) > recordCeiling {
+		m.add("skip_bytes", "it and trailer_bytes are from 0 to %d", recordCeiling)
+	}
+	if l.Trailer < 0 || l.Trailer > MaxTrailer {
+		m.add("trailer", "%d is not from 0 to %d", l.Trailer, MaxTrailer)
+	}
+	switch {
+	case l.Count == nil && l.CountAll:
+		m.add("count_all", "it needs count")
+	case l.Count == nil || typed:
+	case l.Format != Mainframe && l.Count.Storage != schema.Zoned:
+		m.add("count", "a storage needs format: mainframe")
+	case l.Skip+l.Trailer == 0:
+		m.add("count", "it is a field of a trailer, or of a header that skip passes over, and neither is stated")
+	case l.CountField > 0 && l.Format != Delimited:
+		m.add("count", "only a delimited file numbers its fields; state at and width")
+	case l.Format != Mainframe && (l.CountField > 0) == (l.Count.Size > 0):
+		m.add("count", "state either its field, as in {field: 2}, or its bytes, as in {at: 3, width: 10}")
+	}
+}
+
+// MaxTrailer is the most records in a trailer.
+const MaxTrailer = 100
 
 func (l Layout) checkDelimited(m *mistakes) {
 	switch {
@@ -133,9 +186,6 @@ func (l Layout) checkMainframe(m *mistakes, columns schema.Columns) {
 	}
 	if len(columns) == 0 {
 		m.add("columns", "a mainframe file needs a copybook, a dds, or columns with their widths")
-	}
-	if l.Count != nil && l.Skip+l.Trailer == 0 {
-		m.add("count", "it is a field of a trailer, or of a header that skip passes over, and neither is stated")
 	}
 	if l.LengthWord != "" && l.LengthWord != Inclusive && l.LengthWord != Exclusive {
 		m.add("length_word", "%q is not inclusive or exclusive", l.LengthWord)

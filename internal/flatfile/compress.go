@@ -18,11 +18,11 @@ const maxWindow = 128 << 20
 
 var bzip2Magic = regexp.MustCompile(`^BZh[1-9]1AY&SY`)
 
-// Uncompressed returns the content of gzip, zstd or bzip2 data, which are known
-// by their first bytes, and any other as it is.
-func Uncompressed(r *bufio.Reader) (*bufio.Reader, error) {
+// uncompress returns the content of gzip, zstd or bzip2 data, which are known
+// by their first bytes, and nil for any other.
+func (p *parcel) uncompress(r *bufio.Reader) (*unpacker, error) {
 	magic, _ := r.Peek(10) // reading gives the error again
-	var u unpacker
+	u := &unpacker{parcel: p}
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1F\x8B\x08")):
 		u.method = "gzip"
@@ -33,33 +33,49 @@ func Uncompressed(r *bufio.Reader) (*bufio.Reader, error) {
 	case bzip2Magic.Match(magic):
 		u.method, u.from = "bzip2", bzip2.NewReader(r)
 	default:
-		return r, nil
+		return nil, nil
 	}
 	if u.err != nil {
-		return nil, u.explain(u.err)
+		return nil, damaged(u.method, u.err)
 	}
-	return bufio.NewReaderSize(&u, sampleSize), nil
+	return u, nil
 }
 
-// unpacker keeps a damaged stream from passing for a short one.
+// unpacker keeps a damaged stream from passing for a short one, and a parcel within its limit.
 type unpacker struct {
 	method string
 	from   io.Reader
+	parcel *parcel // nil if the bytes have been counted already
 	err    error
 }
 
 func (u *unpacker) Read(b []byte) (n int, _ error) {
-	if u.err == nil {
-		if n, u.err = u.from.Read(b); u.err != nil && !errors.Is(u.err, io.EOF) {
-			u.err = u.explain(u.err)
+	if u.err != nil {
+		return 0, u.err
+	}
+	if n, u.err = u.from.Read(b); u.err != nil && !errors.Is(u.err, io.EOF) {
+		u.err = damaged(u.method, u.err)
+	} else if u.parcel != nil {
+		if err := u.parcel.room(uint64(n)); err != nil {
+			n, u.err = 0, unpackError(err.Error())
 		}
+		u.parcel.unpacked += int64(n)
 	}
 	return n, u.err
 }
 
-func (u *unpacker) explain(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return fmt.Errorf("the %s data is truncated; have the file sent again", u.method)
+// unpackError wraps nothing, so that no reader takes it for the end of its input.
+type unpackError string
+
+func (e unpackError) Error() string { return string(e) }
+
+// damaged explains an error in unpacking, unless an outer layer has.
+func damaged(method string, err error) error {
+	if explained, ok := errors.AsType[unpackError](err); ok {
+		return explained
 	}
-	return fmt.Errorf("the %s data is damaged: %w", u.method, err)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return unpackError(fmt.Sprintf("the %s data is truncated; have the file sent again", method))
+	}
+	return unpackError(fmt.Sprintf("the %s data is damaged: %v", method, err))
 }

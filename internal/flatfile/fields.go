@@ -12,26 +12,18 @@ import (
 
 var plainUTF8 = &charset{name: "utf-8", family: familyUTF8}
 
-// parseFrames is parse for a mainframe file.
+// parseFrames parses a block of a mainframe file.
 func (p *parser) parseFrames() error {
-	p.syntax, p.lineNo = p.block.file.syntax, p.block.line
-	p.truncate()
 	for at := 0; at < len(p.block.data); p.lineNo++ {
 		body, n, _ := p.frame(p.block.data[at:]) // the block was cut by it
-		var column, reason string
-		if recall := p.reader.in.recall; recall != nil {
-			reason = recall(p.place())
-		} else if column, reason = p.fill(body); reason == "" {
-			p.accept()
-		}
-		if reason != "" {
+		if column, reason := p.take(func() (string, string) { return p.fill(body) }); reason != "" {
 			if err := p.keep(Reject{Line: p.lineNo, Offset: p.block.offset + int64(at), Column: column, Reason: reason, Raw: p.block.data[at : at+n]}); err != nil {
 				return err
 			}
 		}
 		at += n
 	}
-	return p.report()
+	return nil
 }
 
 // fill adds a record's values, or says what is wrong with it.

@@ -6,20 +6,35 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"dayend/internal/schema"
 )
 
-// file cuts one file into blocks of whole records.
+// cutter is what differs between formats.
+type cutter interface {
+	// heading consumes what names the fields, if the layout says that something does.
+	heading() (heading, error)
+
+	// next cuts a block. The caller gives up spare, a buffer of any size, and
+	// owns the block's data in its place.
+	next(spare []byte) (block, error)
+}
+
+// file is one file of the input. It is the cutter of text and of mainframe
+// records, and what the other cutters build on.
 type file struct {
 	*stream
 	*syntax
+	cutter cutter
 	name   string
 	number int // among the files of the input, from 0
 
 	// These are fixed before the first block is cut, and read by its parsers.
-	header []byte // without its end
-	order  []int  // for each field, its column
+	header   []byte         // without its end
+	declared bool           // the columns were known before the header was read
+	columns  schema.Columns // of the read
+	order    []int          // for each field, its column
 
 	readSize int
 	pending  []byte // read, and not yet handed out; starts with a record
@@ -29,9 +44,9 @@ type file struct {
 	judged   bool // the encoding has been checked against text outside ASCII
 	scan     scanner
 
-	// For a mainframe file.
-	counter []byte // the last record that was skipped
-	ends    []int
+	counter []byte       // the record that holds the count
+	records atomic.Int64 // of text, in the blocks that have been parsed
+	ends    []int        // of a mainframe file's pending records
 }
 
 // block is a run of whole records.
@@ -39,23 +54,27 @@ type block struct {
 	file         *file
 	data         []byte
 	offset, line int64
+	parse        func(*parser) error
 	last         bool
-	weight       int // about how many bytes its values will take
-	blankFrom    int // where the blanks that end the file begin
+	final        bool // only blanks follow it
+	weight       int  // about how many bytes its values will take
+	blankFrom    int  // where the blanks that end the file begin
 }
 
 // openFile reads up to the header, or to the first record if there is none.
-func openFile(path string, l Layout, columns schema.Columns, readSize int, seen io.Writer) (*file, error) {
-	s, err := openStream(path, seen)
-	if err != nil {
-		return nil, err
+func openFile(s *stream, l Layout, columns schema.Columns, readSize int) (f *file, err error) {
+	f = &file{stream: s, name: s.name, readSize: readSize, lineNo: 1}
+	switch l.Format {
+	case DBase:
+		f.cutter, err = startDBase(f, l)
+	case XLSX:
+		f.cutter, err = startSheet(f, l)
+	case Parquet:
+		f.cutter, err = startParquet(f, l)
+	default:
+		f.cutter, err = f, f.start(l, columns)
 	}
-	f := &file{stream: s, name: s.name, readSize: readSize, lineNo: 1}
-	if err := f.start(l, columns); err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
+	return f, err
 }
 
 func (f *file) start(l Layout, columns schema.Columns) error {
@@ -123,7 +142,9 @@ func (f *file) skipLine() error {
 			return f.overrun(block{line: f.lineNo}, record{})
 		}
 		if n <= len(f.pending) || f.eof {
-			f.advance(min(n, len(f.pending)))
+			n = min(n, len(f.pending))
+			f.counter = append(f.counter[:0], bytes.TrimSuffix(f.pending[:n], f.line)...)
+			f.advance(n)
 			return nil
 		}
 		if err := f.fill(); err != nil {
@@ -235,8 +256,6 @@ func (f *file) fill() error {
 	return nil
 }
 
-// next cuts a block. The caller gives up spare, a buffer of any size, and owns
-// the block's data in its place.
 func (f *file) next(spare []byte) (block, error) {
 	if f.layout.Format == Mainframe {
 		return f.nextFrames(spare)
@@ -245,7 +264,11 @@ func (f *file) next(spare []byte) (block, error) {
 	for n == 0 && !last {
 		if enough := 2 * f.readSize; !f.eof || len(f.pending) > enough {
 			f.scan.reset(f.syntax, f.pending)
-			n = f.scan.cut(enough, f.blankIsNull())
+			if f.layout.Trailer > 0 {
+				n = f.beforeTrailer(f.scan.cut(len(f.pending), false))
+			} else {
+				n = f.scan.cut(enough, f.blankIsNull())
+			}
 		}
 		if n == 0 && f.eof {
 			n, last = len(f.pending), true
@@ -255,14 +278,20 @@ func (f *file) next(spare []byte) (block, error) {
 			}
 		}
 	}
-	b := block{file: f, data: f.pending[:n], offset: f.offset, line: f.lineNo, last: last, blankFrom: n}
+	b := block{file: f, data: f.pending[:n], offset: f.offset, line: f.lineNo, parse: (*parser).parseLines, last: last}
 	if b.last && n%f.unit() == 0 {
 		for bytes.HasSuffix(b.data, f.ctrlZ) {
 			b.data = b.data[:len(b.data)-len(f.ctrlZ)]
 		}
-		for b.blankFrom > 0 && f.blank(f.pending[b.blankFrom-f.unit():b.blankFrom]) {
-			b.blankFrom -= f.unit()
+	}
+	if b.last && f.layout.Trailer > 0 {
+		if err := f.dropTrailer(&b); err != nil {
+			return block{}, err
 		}
+	}
+	b.final, b.blankFrom = b.last || f.endsInBlanks(n), len(b.data)
+	for b.final && b.blankFrom >= f.unit() && n%f.unit() == 0 && f.blank(b.data[b.blankFrom-f.unit():b.blankFrom]) {
+		b.blankFrom -= f.unit()
 	}
 	f.advance(n)
 	b.weight = 2*n + 8*min(n, int(f.lineNo-b.line)*len(f.order))
@@ -270,8 +299,14 @@ func (f *file) next(spare []byte) (block, error) {
 	return b, nil
 }
 
+// endsInBlanks reports whether a few blanks are all that follows pending[:n].
+func (f *file) endsInBlanks(n int) bool {
+	ahead, _ := f.Peek(sampleSize) // reading gives any error again
+	return len(ahead) < sampleSize && len(f.pending)-n < sampleSize && f.blank(slices.Concat(f.pending[n:], ahead))
+}
+
 // blankIsNull reports whether a blank line is a record: in a file of one
 // column, it is the only way to write NULL.
 func (f *file) blankIsNull() bool {
-	return len(f.order) == 1 && f.widths == nil && !f.layout.TrailingDelimiter
+	return len(f.order) == 1 && f.layout.Format == Delimited && !f.layout.TrailingDelimiter
 }

@@ -11,11 +11,19 @@ func FirstRecord(path string, l Layout) ([]string, error) {
 	if err := errors.Join(l.Check(nil)...); err != nil {
 		return nil, err
 	}
-	f, err := openFile(path, l, nil, sampleSize, io.Discard)
+	p, err := openParcel(path, l, io.Discard)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer p.Close()
+	s, err := p.next()
+	if err != nil {
+		return nil, err
+	}
+	f, err := openFile(s, l, nil, sampleSize)
+	if err != nil {
+		return nil, err
+	}
 	fields, _, err := f.readHeader()
 	return fields, err
 }

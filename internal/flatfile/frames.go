@@ -9,7 +9,7 @@ import (
 	"dayend/internal/schema"
 )
 
-// Framing is how a mainframe file is divided into records.
+// Framing is how a mainframe file is divided into records. Text may have a trailer and a count too.
 type Framing struct {
 	Size       int        // of a record, or of the longest
 	LengthWord LengthWord // before each record
@@ -19,8 +19,9 @@ type Framing struct {
 
 	// Count is a field of the last trailer record or, if there is none, of the last
 	// that is skipped. It holds the number of data records or, with CountAll, of all.
-	Count    *schema.Field
-	CountAll bool
+	Count      *schema.Field
+	CountAll   bool
+	CountField int // in text: if not 0, Count is this field, from 1, and has no place of its own
 }
 
 // LengthWord is four bytes whose first two are a length, high byte first.
@@ -126,7 +127,7 @@ func (f *file) nextFrames(spare []byte) (block, error) {
 		if records > 0 {
 			n = ends[records-1]
 		}
-		b := block{file: f, data: f.pending[:n], offset: f.offset, line: f.lineNo, last: f.eof, weight: 3*n + 8*min(n, records*len(f.order))}
+		b := block{file: f, data: f.pending[:n], offset: f.offset, line: f.lineNo, last: f.eof, parse: (*parser).parseFrames, weight: 3*n + 8*min(n, records*len(f.order))}
 		f.lineNo, f.offset, f.pending = f.lineNo+int64(records), f.offset+int64(n), append(spare[:0], f.pending[n:]...)
 		return b, nil
 	}

@@ -49,7 +49,7 @@ func (s *scanner) names(r record) ([]string, error) {
 	names := make([]string, len(s.fields))
 	for i, f := range s.fields {
 		name, _ := s.text(s.unescape(nil, s.data[f.from:f.to], f.quoted))
-		names[i] = strings.TrimFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == 0x1A })
+		names[i] = trimName(name)
 	}
 	if last := len(names) - 1; s.layout.TrailingDelimiter && last > 0 && names[last] == "" {
 		names = names[:last]
@@ -75,15 +75,61 @@ func headed(columns schema.Columns, name string) int {
 	return slices.IndexFunc(columns, func(c schema.Column) bool { return strings.EqualFold(c.Title, name) })
 }
 
-// columnsFor returns the columns of a read whose first header has these names.
-func (in *Input) columnsFor(names []string) schema.Columns {
+// heading is how a file names its fields.
+type heading struct {
+	fields schema.Columns // with the file's own types; nil if it is empty
+	line   int64          // 0 if it has none
+
+	// explain, if set, may give a better account of a mismatch, which may be nil.
+	explain func(columns schema.Columns, mismatch error) error
+}
+
+func trimName(name string) string {
+	return strings.TrimFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == 0x1A })
+}
+
+func (f *file) heading() (h heading, _ error) {
+	if f.layout.Format == JSONLines {
+		return h, nil
+	}
+	names, line, err := f.readHeader()
+	for _, name := range names {
+		h.fields = append(h.fields, schema.Column{Name: name, Type: schema.Text})
+	}
+	h.line, h.explain = line, func(columns schema.Columns, mismatch error) error { return f.explain(columns, names, mismatch) }
+	return h, err
+}
+
+// explain looks for the delimiter or the line that would have made a header match.
+func (f *file) explain(columns schema.Columns, names []string, mismatch error) error {
+	if len(names) == 1 && (mismatch != nil || !f.declared) {
+		if hint := delimiterHint(names[0], f.layout.Delimiter, 0); hint != "" && !hasMark(f.header, f.quote) {
+			return cmp.Or(f.headerBelow(columns, 1), fmt.Errorf("the header %s is one column%s", f.show(f.header), hint))
+		}
+	}
+	if mismatch == nil {
+		return nil
+	} else if err := f.headerBelow(columns, len(names)); err != nil {
+		return err
+	}
+	text, _ := f.text(f.header)
+	if hint := delimiterHint(text, f.layout.Delimiter, len(columns)); hint != "" {
+		return fmt.Errorf("%w%s", mismatch, hint)
+	} else if !slices.ContainsFunc(names, func(name string) bool { return headed(columns, name) >= 0 }) {
+		return fmt.Errorf("%w; if the file has no header, set header: false", mismatch)
+	}
+	return mismatch
+}
+
+// columnsFor returns the columns of a read whose first file has these fields.
+func (in *Input) columnsFor(fields schema.Columns) schema.Columns {
 	present := make([]bool, len(in.Columns))
 	var added schema.Columns
-	for _, name := range names {
-		if i := headed(in.Columns, name); i >= 0 {
+	for _, f := range fields {
+		if i := headed(in.Columns, f.Name); i >= 0 {
 			present[i] = true
-		} else if name != "" && (in.AllowNew || len(in.Columns) == 0) && !added.Has(name) {
-			added = append(added, schema.Column{Name: strings.ToLower(name), Type: schema.Text})
+		} else if f.Name != "" && (in.AllowNew || len(in.Columns) == 0) && !added.Has(f.Name) {
+			added = append(added, schema.Column{Name: strings.ToLower(f.Name), Type: f.Type})
 		}
 	}
 	var columns schema.Columns
@@ -96,17 +142,12 @@ func (in *Input) columnsFor(names []string) schema.Columns {
 }
 
 // match returns the column of each name in a header, or all that is wrong with it.
-func (f *file) match(columns schema.Columns, names []string, declared bool) ([]int, error) {
-	if len(names) == 1 && (!declared || headed(columns, names[0]) < 0 || len(columns) > 1) {
-		if hint := delimiterHint(names[0], f.layout.Delimiter, 0); hint != "" && !hasMark(f.header, f.quote) {
-			return nil, cmp.Or(f.headerBelow(columns, 1), fmt.Errorf("the header %s is one column%s", f.show(f.header), hint))
-		}
-	}
+func (l Layout) match(columns schema.Columns, names []string) ([]int, error) {
 	order, seen := make([]int, len(names)), make([]bool, len(columns))
 	var faults, extra, missing, spellings []string
 	for i, name := range names {
 		switch order[i] = headed(columns, name); {
-		case name == "" && i > 0 && i == len(names)-1 && !f.layout.TrailingDelimiter:
+		case name == "" && i > 0 && i == len(names)-1 && l.Format == Delimited && !l.TrailingDelimiter:
 			faults = append(faults, "ends with a delimiter (if every line does, set trailing_delimiter: true)")
 		case name == "":
 			faults = append(faults, fmt.Sprintf("has no name for column %d", i+1))
@@ -137,15 +178,7 @@ func (f *file) match(columns schema.Columns, names []string, declared bool) ([]i
 	if len(faults) == 0 {
 		return order, nil
 	}
-	if err := f.headerBelow(columns, len(names)); err != nil {
-		return nil, err
-	}
-	text, _ := f.text(f.header)
-	hint := delimiterHint(text, f.layout.Delimiter, len(columns))
-	if hint == "" && !slices.Contains(seen, true) {
-		hint = "; if the file has no header, set header: false"
-	}
-	return nil, errors.New("the header " + strings.Join(faults[:min(len(faults), listed)], ", and ") + hint)
+	return nil, errors.New("the header " + strings.Join(faults[:min(len(faults), listed)], ", and "))
 }
 
 // listed is the most names or faults in one message.
@@ -170,15 +203,24 @@ func (f *file) headerBelow(columns schema.Columns, count int) error {
 		}
 	}
 	f.scan.reset(f.syntax, f.pending[:min(len(f.pending), sampleSize)])
-	for at, tries := 0, 0; at < len(f.scan.data) && tries < 30; tries++ {
+	for at, tries := 0, 0; at < len(f.scan.data) && tries < headerSearch; tries++ {
 		r := f.scan.record(at, true)
-		names, _ := f.scan.names(r)
-		known := len(slices.DeleteFunc(names, func(name string) bool { return headed(columns, name) < 0 }))
-		if 2*known > len(columns) && known >= min(count, 2) {
-			line := f.lineNo + f.lines(f.pending[:at])
-			return fmt.Errorf("%s does not name the columns; line %d looks like the header: set skip: %d", f.show(f.header), line, line-1)
+		if names, _ := f.scan.names(r); namesMost(columns, names, count) {
+			return errHeaderBelow(f.show(f.header), f.lineNo+f.lines(f.pending[:at]))
 		}
 		at = r.next
 	}
 	return nil
+}
+
+// headerSearch is how many records are searched for a header that is not the first.
+const headerSearch = 30
+
+func namesMost(columns schema.Columns, names []string, count int) bool {
+	known := len(slices.DeleteFunc(names, func(name string) bool { return headed(columns, trimName(name)) < 0 }))
+	return 2*known > len(columns) && known >= min(count, 2)
+}
+
+func errHeaderBelow(taken string, line int64) error {
+	return fmt.Errorf("%s does not name the columns; line %d looks like the header: set skip: %d", taken, line, line-1)
 }

@@ -1,5 +1,11 @@
-// Package flatfile reads delimited, fixed-width and mainframe files into record batches.
+// Package flatfile reads the files that source systems send into record batches.
 package flatfile
+
+import (
+	"path"
+	"strings"
+	"time"
+)
 
 // Format is the way a record is divided into fields.
 type Format string
@@ -9,25 +15,59 @@ const (
 	Delimited Format = "delimited"
 	Fixed     Format = "fixed"     // each column is Width bytes of the file's own encoding
 	Mainframe Format = "mainframe" // each column has a Field
+	DBase     Format = "dbase"
+	XLSX      Format = "xlsx"
+	JSONLines Format = "jsonl"
+	Parquet   Format = "parquet"
 )
+
+// Formats lists them all.
+var Formats = []Format{Delimited, Fixed, Mainframe, DBase, XLSX, JSONLines, Parquet}
+
+// FormatOf returns the format that a file's name, or a pattern of names, suggests.
+func FormatOf(name string) Format {
+	switch name = strings.ToLower(name); path.Ext(name) {
+	case ".gz", ".zst", ".bz2", ".zip", ".tar", ".tgz":
+		return FormatOf(stem(name))
+	case ".dbf":
+		return DBase
+	case ".xlsx", ".xlsm":
+		return XLSX
+	case ".jsonl", ".ndjson":
+		return JSONLines
+	case ".parquet":
+		return Parquet
+	}
+	return Delimited
+}
+
+func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 // NoRecordEnd is the RecordEnd of a fixed-width file whose records abut.
 const NoRecordEnd = "none"
 
+// DefaultMaxUnpacked is the most bytes that one file may unpack to, where nothing else is said.
+const DefaultMaxUnpacked = 256 << 30
+
 // Layout describes a file. Start from DefaultLayout.
 type Layout struct {
 	Format            Format
-	Encoding          string
+	Encoding          string // "" leaves it to a dBASE file's own mark
 	Delimiter         string
-	RecordEnd         string   // "" is a line end: LF or CRLF
-	Quote             string   // one character; "" is none
-	Escape            string   // one character that makes the next one plain text; "" is none
-	Header            bool     // the first record names the columns
-	Skip              int      // lines above the header
-	TrailingDelimiter bool     // every record has one delimiter after its last field
-	NullText          []string // unquoted fields that mean NULL, besides the empty one
-	Trim              bool     // drop blanks around unquoted text
-	MaxRecord         int      // bytes
+	RecordEnd         string         // "" is a line end: LF or CRLF
+	Quote             string         // one character; "" is none
+	Escape            string         // one character that makes the next one plain text; "" is none
+	Header            bool           // the file names its columns: in text and in a sheet, by its first record
+	Skip              int            // lines above the header
+	TrailingDelimiter bool           // every record has one delimiter after its last field
+	NullText          []string       // unquoted fields that mean NULL, besides the empty one
+	Trim              bool           // drop blanks around unquoted text
+	DecimalComma      bool           // numbers are written as 1.234,50
+	MaxRecord         int            // bytes
+	Sheet             string         // of a workbook; "" is the only one in use
+	Members           string         // a pattern for the files to read in an archive; "" is all
+	MaxUnpacked       int            // bytes; 0 is DefaultMaxUnpacked
+	Zone              *time.Location // on whose clocks a Parquet instant becomes a timestamp; nil is UTC
 	Framing
 }
 
@@ -38,6 +78,10 @@ func DefaultLayout(format Format) Layout {
 	case Fixed:
 	case Mainframe:
 		l.Encoding = "" // code pages look alike, so a guess would garble some text silently
+	case DBase:
+		l.Encoding, l.Header = "", true
+	case XLSX, JSONLines, Parquet:
+		l.Header = true
 	default:
 		l.Delimiter, l.Quote, l.Header = ",", `"`, true
 	}

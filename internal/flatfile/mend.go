@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -18,21 +19,28 @@ import (
 // Mend fails if the file does not hold each reject's bytes at its offset. What
 // it has written by then is incomplete.
 func Mend(dst io.Writer, path string, layout Layout, rejects []Reject, fixed []byte) error {
-	f, err := openFile(path, layout, nil, blockSize, io.Discard)
-	if err != nil {
+	if err := Mendable(layout, rejects...); err != nil {
 		return err
 	}
-	defer f.Close()
-	if layout.Format != Mainframe { // no text editor has had its bytes
-		if fixed, err = f.asRecords(fixed); err != nil {
+	var both [2]*parcel // one to learn the file's syntax from, and one to copy
+	for i := range both {
+		var err error
+		if both[i], err = openParcel(path, layout, io.Discard); err != nil {
 			return err
 		}
+		defer both[i].Close()
 	}
-	src, err := openStream(path, io.Discard)
+	src := both[1].content
+	if both[1].members != nil {
+		return errUnmendable("an archive")
+	}
+	f, err := openFile(both[0].content, layout, nil, blockSize)
+	if err == nil && layout.Format != Mainframe { // no text editor has had its bytes
+		fixed, err = f.asRecords(fixed)
+	}
 	if err != nil {
 		return err
 	}
-	defer src.Close()
 	if len(rejects) == 0 {
 		return f.appendRecords(dst, src, fixed)
 	}
@@ -55,6 +63,20 @@ func Mend(dst io.Writer, path string, layout Layout, rejects []Reject, fixed []b
 	}
 	_, err = io.Copy(dst, src)
 	return err
+}
+
+// Mendable says why fixed records could not stand in place of these rejects, if they could not.
+func Mendable(layout Layout, rejects ...Reject) error {
+	if layout.Format == DBase || layout.Format == XLSX || layout.Format == Parquet {
+		return errUnmendable("a file of the format " + string(layout.Format))
+	} else if slices.ContainsFunc(rejects, func(r Reject) bool { return strings.Contains(r.File, "/") }) {
+		return errUnmendable("an archive")
+	}
+	return nil
+}
+
+func errUnmendable(what string) error {
+	return fmt.Errorf("fixed records cannot be put into %s; put a corrected copy of the whole in DATA/receive, and rerun without --fixed", what)
 }
 
 // asRecords undoes what an editor does to records: a byte order mark, another

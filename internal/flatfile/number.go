@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
@@ -65,6 +66,20 @@ func parsePlain(text []byte, scale, digits int) (value uint64, negative, ok bool
 	}
 	value *= powersOfTen[scale]
 	return value, negative, digits > 19 || value < powersOfTen[digits]
+}
+
+// swapMarks appends 1.250,5 or 1 250,5 as 1,250.5.
+func swapMarks(dst, text []byte) []byte {
+	for i, r := range string(text) {
+		switch {
+		case r == ',':
+			r = '.'
+		case r == '.', i > 0 && (r == ' ' || r == '\u00A0' || r == '\u202F'):
+			r = ','
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst
 }
 
 // numeral is a number as people and programs write it: -1,250.50, 12.5-, (12.5), +.5, 1.25E3.

@@ -2,8 +2,10 @@ package flatfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -18,6 +20,7 @@ const heldRejects = 1000
 // buffers for the next.
 type parser struct {
 	scanner
+	objects
 	reader   *Reader
 	block    block
 	builders []builder
@@ -35,47 +38,56 @@ func newParser(r *Reader) *parser {
 	p := &parser{reader: r, places: newBuilder(PlaceColumn), builders: make([]builder, len(r.columns))}
 	for i, c := range r.columns {
 		p.builders[i] = newBuilder(c)
+		p.builders[i].decimalComma = r.in.Layout.DecimalComma && c.Type.IsNumber()
 	}
+	p.keys = map[string]int{}
 	return p
 }
 
 func (p *parser) parse() error {
-	f, data, in := p.block.file, p.block.data, &p.reader.in
-	if f.layout.Format == Mainframe {
-		return p.parseFrames()
-	}
-	p.reset(f.syntax, data)
+	p.reset(p.block.file.syntax, p.block.data)
 	p.counted, p.lineNo = 0, p.block.line
 	p.truncate()
+	if err := p.block.parse(p); err != nil {
+		return err
+	}
+	return p.report()
+}
+
+// parseLines parses a block of a delimited, fixed-width or JSON Lines file.
+func (p *parser) parseLines() error {
+	f, data, in := p.block.file, p.block.data, &p.reader.in
+	var records int64
 	for at := 0; at < len(data); {
 		r := p.record(at, true)
 		at = r.next
 		if r.flaw == unclosedQuote || r.next-r.from > p.layout.MaxRecord {
-			if err := p.report(); err != nil {
-				return err
-			}
-			return f.overrun(p.block, r)
+			return cmp.Or(p.report(), f.overrun(p.block, r))
 		}
 		if r.count <= 1 && p.ignores(r) {
 			continue
 		}
-		if in.Placed || in.recall != nil {
+		if records++; in.Placed || in.recall != nil {
 			p.countTo(r)
 		}
-		var column, reason string
-		if in.recall != nil {
-			reason = in.recall(p.place())
-		} else if column, reason = p.row(r); reason == "" {
-			p.accept()
-		}
+		column, reason := p.take(func() (string, string) { return p.row(r) })
 		if reason == "" {
 			continue
+		}
+		if p.block.final && r.next >= p.block.blankFrom {
+			reason += p.trailerHint(column)
 		}
 		if err := p.reject(r, column, reason); err != nil {
 			return err
 		}
 	}
-	return p.report()
+	if f.records.Add(records); !p.block.last || p.layout.Count == nil {
+		return nil
+	}
+	if err := p.report(); err != nil {
+		return err
+	}
+	return p.verifyCount()
 }
 
 // ignores reports whether r is a blank line that stands for no record.
@@ -90,7 +102,9 @@ func (p *parser) ignores(r record) bool {
 // row adds a record's values, or says what is wrong with it.
 func (p *parser) row(r record) (column, reason string) {
 	f := p.block.file
-	if p.widths != nil {
+	if p.layout.Format == JSONLines {
+		return p.object(r)
+	} else if p.widths != nil {
 		reason = p.slice(r)
 	} else if r.flaw != sound || r.count != len(f.order) || p.layout.TrailingDelimiter {
 		reason = p.miscount(r)
@@ -214,6 +228,36 @@ func (p *parser) miscount(r record) string {
 		return fmt.Sprintf("the record has 1 field, not %d%s", want, hint)
 	}
 	return fmt.Sprintf("the record has %d fields, not %d%s", got, want, hint)
+}
+
+// addWritten adds a value that the file holds as text, with no quotes or padding of its own.
+func (p *parser) addWritten(b *builder, cs *charset, raw []byte) (reason string) {
+	if p.layout.Trim {
+		raw = bytes.Trim(raw, " \t")
+	}
+	if p.meansNothing(cs, raw) || p.layout.Trim && len(raw) == 0 {
+		b.addNull(p.rows)
+		return ""
+	}
+	return b.add(cs, raw, p.rows)
+}
+
+// meansNothing reports whether a value is listed in null_text.
+func (p *parser) meansNothing(cs *charset, raw []byte) bool {
+	if p.nulls == nil {
+		return false
+	}
+	text, _ := cs.text(raw)
+	return slices.Contains(p.layout.NullText, text)
+}
+
+// fillNulls ends a row in the columns that the record has no value for.
+func (p *parser) fillNulls() {
+	for i := range p.builders {
+		if b := &p.builders[i]; b.len() == p.rows {
+			b.addNull(p.rows)
+		}
+	}
 }
 
 // countTo brings lineNo to the start of a record.

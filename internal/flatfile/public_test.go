@@ -2,11 +2,14 @@ package flatfile
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // publicData returns a folder of other projects' test files, kept beside this project.
@@ -100,5 +103,49 @@ func TestPgloaderFixed(t *testing.T) {
 	}
 	if slices.SortFunc(got, slices.Compare); len(want) == 0 || !sameRows(got, want) {
 		t.Errorf("rows are %q (%v, %v), want %q", got, result.rejects, result.err, want)
+	}
+}
+
+func TestDBFFiles(t *testing.T) {
+	dir := filepath.Join(publicData(t, "dbf"), "spec", "fixtures")
+	text := func(name string) string {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
+	}
+	got := map[string]result{}
+	for name, l := range map[string]Layout{"dbase_03": format(DBase), "cp1251": format(DBase), "dbase_83": format(DBase, encoding("windows-1252"))} {
+		summary, fields, _ := strings.Cut(text(name+"_summary.txt"), "---\n")
+		var names []string
+		for line := range strings.Lines(strings.TrimSpace(fields)) {
+			if name := strings.ToLower(strings.Fields(line)[0]); slices.Contains(names, name) {
+				names = append(names, name+"_2")
+			} else {
+				names = append(names, name)
+			}
+		}
+		r := readEveryWay(t, Input{Paths: []string{filepath.Join(dir, name+".dbf")}, Layout: l})
+		if got[name] = r; !slices.Equal(r.names, names) || !strings.Contains(summary, fmt.Sprintf("Records: %d\n", len(r.rows))) {
+			t.Fatalf("%s gives %d rows of %q (%v, %v)", name, len(r.rows), r.names, r.rejects, r.err)
+		}
+	}
+	if name := got["cp1251"].rows[1][1]; name != "больничное" {
+		t.Errorf("cp1251 has %q", name)
+	}
+	for _, n := range []int{0, 9} {
+		var want []any
+		if err := yaml.Unmarshal([]byte(text(fmt.Sprintf("dbase_83_record_%d.yml", n))), &want); err != nil {
+			t.Fatal(err)
+		}
+		if row := got["dbase_83"].rows[n]; !slices.EqualFunc(row, want, func(got string, want any) bool {
+			if number, ok := want.(float64); ok {
+				want = fmt.Sprintf("%.2f", number)
+			}
+			return got == fmt.Sprint(want)
+		}) {
+			t.Errorf("record %d of dbase_83 is %q, want %q", n, row, want)
+		}
 	}
 }

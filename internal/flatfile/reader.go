@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -20,10 +21,10 @@ const (
 
 // Input is what a Reader reads.
 type Input struct {
-	Paths    []string // the files of one date, read in this order; gzip is known by its content
+	Paths    []string // the files of one date, read in this order; compression and archives are known by their content
 	Layout   Layout
-	Columns  schema.Columns // if empty, the header names them, in lower case, and they are text
-	AllowNew bool           // a header's other columns are added after Columns, as text
+	Columns  schema.Columns // if empty, the file names them, in lower case, and they have its types, or are text
+	AllowNew bool           // a header's other columns are added after Columns, likewise
 	Optional []string       // Columns that a header may lack; they are then left out
 	Placed   bool           // each row ends with its Place, in PlaceColumn
 
@@ -37,6 +38,7 @@ type Input struct {
 	OnProgress func(rows, bytes int64)
 
 	recall func(Place) string
+	survey *survey
 }
 
 // Totals is what a Reader has read.
@@ -59,8 +61,10 @@ type Reader struct {
 	readSize int
 	columns  schema.Columns
 	schema   *arrow.Schema
+	deleted  atomic.Int64 // records that a dBASE file marks so
 
-	cutting sync.Mutex // guards the next five; taken before mu
+	cutting sync.Mutex // guards the next six; taken before mu
+	parcel  *parcel    // nil between those on disk
 	file    *file      // nil between files
 	paths   []string   // not yet opened
 	names   []string   // of those that were
@@ -97,12 +101,20 @@ func open(in Input, readSize int) (*Reader, error) {
 			return nil, err
 		}
 	}
-	r := &Reader{in: in, readSize: readSize, paths: in.Paths}
+	r := &Reader{in: in, readSize: readSize, paths: withMemos(in.Paths)}
 	r.finished.L = &r.mu
-	if !in.Layout.Header || in.Layout.Format == Fixed {
-		r.columns = in.Columns
+	if in.needsSurvey() {
+		fields, err := in.surveyed(readSize)
+		if err != nil {
+			return nil, err
+		} else if r.columns = in.columnsFor(fields); r.columns == nil {
+			return nil, fmt.Errorf("%s has no JSON object, on a line of its own, whose keys could name the columns", in.Paths[0])
+		}
+	} else if !in.Layout.Header || in.Layout.Format == Fixed || in.Layout.Format == JSONLines {
+		r.columns = append(schema.Columns{}, in.Columns...)
 	}
 	if err := r.openNext(); err != nil && !errors.Is(err, io.EOF) {
+		r.Close()
 		return nil, err
 	}
 	if r.columns == nil {
@@ -114,47 +126,73 @@ func open(in Input, readSize int) (*Reader, error) {
 	return r, nil
 }
 
-// openNext moves to the next file that is not empty, or returns io.EOF.
+// openNext moves to the next file, or returns io.EOF. It passes over empty ones until the columns are known.
 func (r *Reader) openNext() error {
-	for len(r.paths) > 0 {
-		r.digest.nextFile()
-		f, err := openFile(r.paths[0], r.in.Layout, r.in.Columns, r.readSize, &r.digest)
+	for {
+		s, err := r.nextStream()
 		if err != nil {
 			return err
 		}
-		f.number, r.names, r.paths = len(r.names), append(r.names, f.name), r.paths[1:]
-		if err = r.bind(f); err == nil && (!f.done() || f.layout.Format == Mainframe) { // its count is still to be verified
-			r.file = f
-			return nil
-		}
-		if err = errors.Join(err, f.Close()); err != nil {
+		f, err := openFile(s, r.in.Layout, r.in.Columns, r.readSize)
+		if err != nil {
 			return err
 		}
+		f.number, r.names = len(r.names), append(r.names, f.name)
+		if err := r.bind(f); err != nil {
+			return err
+		} else if r.columns != nil {
+			r.file, f.columns = f, r.columns
+			return nil
+		} else if f.layout.Trailer > 0 || f.layout.Count != nil {
+			return fmt.Errorf("%s ends before its header", f.name)
+		}
 	}
-	return io.EOF
+}
+
+func (r *Reader) nextStream() (s *stream, err error) {
+	for r.parcel != nil || len(r.paths) > 0 {
+		if r.parcel == nil {
+			r.digest.nextFile()
+			if r.parcel, err = openParcel(r.paths[0], r.in.Layout, &r.digest); err != nil {
+				return nil, err
+			}
+			r.paths = r.paths[1:]
+		}
+		if s, err = r.parcel.next(); !errors.Is(err, io.EOF) {
+			return s, err
+		}
+		if err, r.parcel = r.parcel.Close(), nil; err != nil {
+			return nil, err
+		}
+	}
+	return nil, io.EOF
 }
 
 // bind finds the column of each of a file's fields. The first header settles
 // the reader's columns.
-func (r *Reader) bind(f *file) error {
+func (r *Reader) bind(f *file) (err error) {
+	var h heading
 	if r.in.Layout.Header {
-		names, line, err := f.readHeader()
-		if err != nil {
+		if h, err = f.cutter.heading(); err != nil {
 			return err
 		}
-		if names != nil {
-			first := r.columns == nil
-			if first {
-				r.columns = r.in.columnsFor(names)
-			}
-			if f.order, err = f.match(r.columns, names, !first || len(r.in.Columns) > 0); err != nil {
-				return fmt.Errorf("%s:%d: %w", f.name, line, err)
-			}
-			return nil
-		}
 	}
-	for i := range r.columns {
-		f.order = append(f.order, i)
+	if h.fields == nil {
+		for i := range r.columns {
+			f.order = append(f.order, i)
+		}
+		return nil
+	}
+	if f.declared = r.columns != nil || len(r.in.Columns) > 0; r.columns == nil {
+		r.columns = r.in.columnsFor(h.fields)
+	}
+	if f.order, err = f.layout.match(r.columns, h.fields.Names()); h.explain != nil {
+		err = h.explain(r.columns, err)
+	}
+	if err != nil && h.line > 0 {
+		return fmt.Errorf("%s:%d: %w", f.name, h.line, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	return nil
 }
@@ -210,8 +248,8 @@ func (r *Reader) cut() (p *parser, read int64, err error) {
 		r.stop = r.openNext()
 	}
 	if r.stop == nil {
-		if p.block, r.stop = r.file.next(p.block.data); p.block.last {
-			r.stop, r.file = r.file.Close(), nil
+		if p.block, r.stop = r.file.cutter.next(p.block.data); p.block.last {
+			r.file = nil
 		}
 	}
 	r.mu.Lock()
@@ -293,9 +331,9 @@ func (r *Reader) Close() error {
 	if r.stop == nil {
 		r.stop = os.ErrClosed
 	}
-	if f := r.file; f != nil {
-		r.file = nil
-		return f.Close()
+	if p := r.parcel; p != nil {
+		r.parcel, r.file = nil, nil
+		return p.Close()
 	}
 	return nil
 }

@@ -10,12 +10,15 @@ import (
 
 // Reject is a record that could not be loaded.
 type Reject struct {
-	File   string // the base name
-	Line   int64  // where the record starts, from 1
-	Offset int64  // of Raw in the uncompressed file
+	File   string // the base name; in an archive, then a slash and the member's name
+	Line   int64  // where the record starts, from 1; in a format without lines, its number
+	Offset int64  // of Raw in the uncompressed file; in a sheet or Parquet, the same as Line
 	Column string // "" if the record as a whole is at fault
 	Reason string
-	Raw    []byte // the record's original bytes, with its record end
+
+	// Raw is the record's original bytes, with its record end. A row of a sheet or of
+	// Parquet is a line of CSV, and a dBASE record is made Readable if no encoding is stated.
+	Raw []byte
 }
 
 func (r Reject) String() string {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -42,11 +43,29 @@ func unmarkedUTF16(head []byte) (name string, plainly bool) {
 	return name, most >= 3 && most > len(head)/5 && most > 8*least
 }
 
+// NotText says what a file is, if its first bytes are those of another format.
+func NotText(head []byte) error {
+	has := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
+	switch {
+	case isZip(head), isTar(head):
+		return errors.New("this is a workbook, or an archive inside an archive; set format: xlsx, or unpack it")
+	case bytes.HasPrefix(head, compoundMagic):
+		return errOldWorkbook
+	case has("Rar!\x1A\x07"), has("7z\xBC\xAF\x27\x1C"), has("\xFD7zXZ\x00"), has("\x1F\x9D"):
+		return errors.New("this is packed by rar, 7z, xz or compress; unpack it, or have it sent as zip, gzip, zstd or bzip2")
+	case has("PAR1\x15"):
+		return errors.New("this is a Parquet file; set format: parquet")
+	case len(head) > 2*dbaseEntry && slices.Contains(dbaseVersions, head[0]) && head[2] <= 12 && head[3] <= 31 && string(head[12:14]) == "\x00\x00":
+		return errors.New("this is a dBASE file; set format: dbase")
+	}
+	return nil
+}
+
 // forFile returns the encoding of a file that starts with head, with the byte
 // order settled, and the length of its byte order mark.
 func (c *charset) forFile(head []byte) (*charset, int, error) {
-	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("\xD0\xCF\x11\xE0\xA1\xB1")) {
-		return nil, 0, errors.New("this is a zip archive or a workbook, not text; unpack it, or save it as CSV")
+	if err := NotText(head); err != nil {
+		return nil, 0, err
 	}
 	name, mark := byteOrderMark(head)
 	evidence := "starts with the byte order mark of"
@@ -128,6 +147,14 @@ func (c *charset) checkSample(sample []byte) error {
 
 // likelyEncoding advises on bytes that are not UTF-8.
 func likelyEncoding(b []byte) string {
+	if mostlyPaired(b) {
+		return "; if it is Chinese, set encoding: gbk (or big5)"
+	}
+	return "; if it is Western European, set encoding: windows-1252"
+}
+
+// mostlyPaired reports whether most bytes outside ASCII stand next to another.
+func mostlyPaired(b []byte) bool {
 	high, paired := 0, 0
 	for i := range b {
 		if b[i] >= utf8.RuneSelf {
@@ -137,8 +164,5 @@ func likelyEncoding(b []byte) string {
 			}
 		}
 	}
-	if 2*paired > high {
-		return "; if it is Chinese, set encoding: gbk (or big5)"
-	}
-	return "; if it is Western European, set encoding: windows-1252"
+	return 2*paired > high
 }

@@ -54,7 +54,9 @@ func newOutColumn(column *schema.Column, values arrow.Array) outColumn {
 	return c
 }
 
-func (c *outColumn) null(i int) bool { return c.valid != nil && bitutil.BitIsNotSet(c.valid, c.offset+i) }
+func (c *outColumn) null(i int) bool {
+	return c.valid != nil && bitutil.BitIsNotSet(c.valid, c.offset+i)
+}
 
 // mayHold reports whether any of the column's text has one of the characters.
 func (c *outColumn) mayHold(chars string) bool {
@@ -88,7 +90,9 @@ func spellingOf(c schema.Column, values arrow.Array) spelling {
 	case *array.String:
 		return func(out []byte, i int) ([]byte, string) { return append(out, a.Value(i)...), "" }
 	case *array.Binary:
-		return func(out []byte, i int) ([]byte, string) { return hex.AppendEncode(append(out, `\x`...), a.Value(i)), "" }
+		return func(out []byte, i int) ([]byte, string) {
+			return hex.AppendEncode(append(out, `\x`...), a.Value(i)), ""
+		}
 	case *array.Boolean:
 		return func(out []byte, i int) ([]byte, string) { return strconv.AppendBool(out, a.Value(i)), "" }
 	case *array.Int16:

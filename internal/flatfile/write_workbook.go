@@ -27,7 +27,9 @@ type WorkbookWriter struct {
 const headerStyle, firstStyle = 1, 2
 
 // NewWorkbookWriter starts a workbook. It needs a sheet before it is closed.
-func NewWorkbookWriter(w io.Writer) *WorkbookWriter { return &WorkbookWriter{archive: zip.NewWriter(w)} }
+func NewWorkbookWriter(w io.Writer) *WorkbookWriter {
+	return &WorkbookWriter{archive: zip.NewWriter(w)}
+}
 
 // CheckSheetName says why a spreadsheet would not take a name.
 func CheckSheetName(name string) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,7 +18,9 @@ import (
 
 var loadKeys = slices.Concat(keys{
 	{name: "file", shape: aText, doc: "The name in DATA/receive, with {date} or {date:YYYY-MM-DD}; * stands for any text."},
-	{name: "format", shape: shape{"enum": []string{"delimited", "fixed", "mainframe"}}, doc: "How a record is divided. Default: delimited."},
+	{name: "format", shape: shape{"enum": flatfile.Formats}, doc: "How a record is divided. Default: what the name's ending says, else delimited."},
+	{name: "members", shape: aText, doc: "The files to read in a zip or tar archive, such as *.csv. Default: all."},
+	{name: "sheet", shape: aScalar, doc: "The sheet of a workbook. Default: the only one in use."},
 	{name: "encoding", shape: aScalar, doc: "Such as gbk or utf-16. Default: utf-8."},
 	{name: "delimiter", shape: aText, doc: "What stands between fields, of any length. Default: a comma."},
 	{name: "record_end", shape: aText, doc: "What ends a record. Default: LF or CRLF."},
@@ -28,13 +31,29 @@ var loadKeys = slices.Concat(keys{
 	{name: "trailing_delimiter", shape: aFlag, doc: "Every record has a delimiter after its last field."},
 	{name: "null_text", shape: oneOrMore(either(aScalar, anEmpty)), doc: "Unquoted fields that mean NULL, besides the empty one."},
 	{name: "trim", shape: aFlag, doc: "Drop blanks around unquoted text."},
+	{name: "decimal_comma", shape: aFlag, doc: "Numbers are written as 1.234,50."},
+	{name: "trailer", shape: aCount, doc: "Records at the end that are not data."},
+	{name: "count", shape: either(aText, countKeys.shape()), doc: "Where the trailer, or else the last record skipped, counts the data records."},
+	{name: "count_all", shape: aFlag, doc: "That count includes the header and the trailer."},
 	{name: "max_rejects", shape: aCount, doc: "Bad records to set aside before the load fails. Default: 0."},
 	{name: "max_record", shape: either(aText, aCount), doc: "The largest record. Default: 16MB."},
+	{name: "max_unpacked", shape: either(aText, aCount), doc: "The most that a compressed file or an archive may unpack to. Default: 256GB."},
 }, mainframeKeys)
 
+// FormatOf returns the format of a file for which none is stated. An archive has that of its members.
+func FormatOf(name, members string) flatfile.Format {
+	if format := flatfile.FormatOf(members); format != flatfile.Delimited || path.Ext(members) != "" && path.Ext(members) != ".*" {
+		return format
+	}
+	return flatfile.FormatOf(name)
+}
+
 func (r *jobReader) load(f field, stated fields, t *Table) {
-	get, format := stated.get, flatfile.Delimited
-	if !get("file").stated() {
+	get := stated.get
+	format, members := flatfile.Delimited, r.text(get("members"))
+	if file := get("file"); file.is(yaml.ScalarNode) {
+		format = FormatOf(file.value.Value, members)
+	} else if !file.stated() {
 		r.fail(f, "load needs a file, as in file: acct_{date}.dat")
 	}
 	if get("copybook").stated() || get("dds").stated() {
@@ -58,10 +77,18 @@ func (r *jobReader) load(f field, stated fields, t *Table) {
 	r.flag(get("header"), &l.Header)
 	r.flag(get("trailing_delimiter"), &l.TrailingDelimiter)
 	r.flag(get("trim"), &l.Trim)
+	r.flag(get("decimal_comma"), &l.DecimalComma)
+	r.flag(get("count_all"), &l.CountAll)
+	r.number(get("trailer"), &l.Trailer, 0, flatfile.MaxTrailer)
 	r.number(get("skip"), &l.Skip, 0, math.MaxInt)
 	r.number(get("max_rejects"), &rejects, 0, math.MaxInt)
 	t.MaxRejects = int64(rejects)
 	parsed(&r.reader, get("max_record"), &l.MaxRecord, ParseSize)
+	parsed(&r.reader, get("max_unpacked"), &l.MaxUnpacked, ParseSize)
+	l.Members, l.Sheet = members, r.text(get("sheet"))
+	if format == flatfile.Parquet {
+		l.Zone = r.settings.Timezone
+	}
 	nulls := []field{get("null_text")} // to YAML, NULL would be an empty list
 	if nulls[0].is(yaml.SequenceNode) {
 		nulls = r.list(nulls[0])
@@ -112,8 +139,10 @@ func (d digest) file(t *Table) {
 	d.add("load", string(t.File), string(l.Format), l.Encoding, l.Delimiter, l.RecordEnd, l.Quote, l.Escape,
 		fmt.Sprint(l.Header, l.Skip, l.TrailingDelimiter, l.Trim))
 	d.add("null_text", slices.Sorted(slices.Values(l.NullText))...)
+	framing, _ := json.Marshal(l.Framing)
+	d.add("framing", string(framing), l.Members, l.Sheet, fmt.Sprint(l.DecimalComma), l.Zone.String())
 	if l.Format == flatfile.Mainframe {
-		layout, _ := json.Marshal([]any{l.Framing, t.Columns}) // it follows the pointers, which make no loop
-		d.add("mainframe", string(layout))
+		fields, _ := json.Marshal(t.Columns) // it follows the pointers, which make no loop
+		d.add("mainframe", string(fields))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -26,15 +25,7 @@ var (
 		{name: "length_word", shape: shape{"enum": []flatfile.LengthWord{flatfile.Inclusive, flatfile.Exclusive}}, doc: "Each record starts with its length, which counts those four bytes or does not."},
 		{name: "record_size", shape: aSlots, doc: "Bytes in a record, if more than its fields have."},
 		{name: "skip_bytes", shape: aCount, doc: "Bytes before the first record."},
-		{name: "trailer", shape: aCount, doc: "Records at the end that are not data."},
 		{name: "trailer_bytes", shape: aCount, doc: "Bytes after the last record."},
-		{name: "count", shape: either(aText, countKeys.shape()), doc: "The field of the trailer, or else of the header, that counts the data records."},
-		{name: "count_all", shape: aFlag, doc: "That count includes the header and the trailer."},
-	}
-	countKeys = keys{
-		{name: "at", shape: aCount, doc: "Its offset in the record, from 0."},
-		{name: "width", shape: aSlots, doc: "Its bytes."},
-		{name: "storage", shape: shape{"enum": storages}, doc: "How it is written. Default: zoned."},
 	}
 )
 
@@ -74,6 +65,7 @@ func (r *jobReader) mainframe(stated fields, declared field, t *Table) {
 				r.fail(f, "%s needs format: mainframe", f.key)
 			}
 		}
+		r.count(get("count"), l, copybook.Layout{})
 		return
 	}
 	record := r.record(stated, declared, t)
@@ -82,15 +74,8 @@ func (r *jobReader) mainframe(stated fields, declared field, t *Table) {
 	l.LengthWord = flatfile.LengthWord(strings.ToLower(r.text(get("length_word"))))
 	r.number(get("skip_bytes"), &l.SkipBytes, 0, copybook.MaxRecord)
 	r.number(get("trailer_bytes"), &l.TrailerBytes, 0, copybook.MaxRecord)
-	r.number(get("trailer"), &l.Trailer, 0, 100)
-	r.flag(get("count_all"), &l.CountAll)
-	if f := get("count"); f.is(yaml.MappingNode) {
-		place := r.object(f, countKeys)
-		l.Count = &schema.Field{Name: "count", Storage: cmp.Or(append(choices(&r.reader, place.get("storage"), storages), schema.Zoned)...)}
-		r.number(place.get("at"), &l.Count.At, 0, math.MaxInt32)
-		r.number(place.get("width"), &l.Count.Size, 1, 64)
-	} else if record.Size > 0 {
-		parsed(&r.reader, f, &l.Count, record.Field)
+	if record.Size > 0 {
+		r.count(get("count"), l, record)
 	}
 }
 
