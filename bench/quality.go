@@ -18,7 +18,7 @@ func qualityRaces() (races []race) {
 		{"checks", "six checks", six("stop"), "", ""},
 		{"checks-postgres", "six checks, into PostgreSQL", six("stop"), "", "$DAYEND_TEST_POSTGRES"},
 		{"checks-reject", "six checks that would reject", six("reject"), "", ""},
-		{"checks-rejecting", "a check that rejects 1%", "checks: {rule: id % 100 > 0, action: reject}", "where id % 100 > 0", ""},
+		{"checks-rejecting", "a check that rejects 1%, after a clean date", "checks: {rule: id % 100 > 0, action: reject}", "where id % 100 > 0", ""},
 		{"fix", "a fix that changes 1%", `fix: {references: {branch: "select code from ref.branch where code > '1002'"}, else: 9999}`, "where branch between '1003' and '1299'", ""},
 		{"dedupe", "dedupe of identical rows", "dedupe: true", "", ""},
 	} {

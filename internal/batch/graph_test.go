@@ -25,6 +25,7 @@ type job struct {
 	delta, deletes, ignores, current      bool
 	asOf, readsItself, initial, ownsDates bool
 	usesPrevious, repeatable              bool
+	looksUp                               bool // a load that rejects the keys that its query lacks
 }
 
 type edge struct {
@@ -52,6 +53,8 @@ func (d dice) graph() (jobs []*job) {
 		if i >= loads {
 			j.kind = pick(d, "select", "select", "select", "select", "select", "run", "barrier")
 			d.connect(j, jobs)
+		} else if j.looksUp = i > 0 && d.oneIn(2); j.looksUp {
+			d.connect(j, jobs)
 		}
 		if j.kind == "load" || j.kind == "select" {
 			d.mode(j)
@@ -73,7 +76,7 @@ func (d dice) connect(j *job, earlier []*job) {
 		if slices.ContainsFunc(j.edges, func(e edge) bool { return e.up == up }) {
 			continue
 		}
-		e := edge{reads: j.kind == "select" && up.table != "", current: up.current && d.oneIn(2)}
+		e := edge{reads: (j.kind == "select" || j.looksUp) && up.table != "", current: up.current && d.oneIn(2)}
 		if d.oneIn(8) {
 			e.offset = -1
 		}
@@ -180,6 +183,7 @@ func (j *job) yaml() string {
 	add(j.repeatable, "repeatable: true")
 	add(j.kind == "load", `load: {file: "%s_{date}.csv"}`, j.name)
 	add(j.kind == "select", "select: %q", j.query(""))
+	add(j.looksUp, "checks: {references: {k: %q}, action: reject}", "select k from ("+j.query("")+") as q")
 	add(j.initial, "initial: {select: %q}", j.query(" + 1"))
 	add(j.table != "", "table: %s\n  mode: %s", j.table, j.mode)
 	add(j.table != "" && !j.ownsDates, "columns: {k: integer, v: integer, w: integer}")

@@ -101,6 +101,11 @@ func (m model) run(u unit, in inputs) outcome {
 	source := in.files[u]
 	if j.kind == "select" {
 		source = m.query(u, before)
+	} else if j.looksUp {
+		known := m.query(u, before)
+		source = slices.DeleteFunc(slices.Clone(source), func(r row) bool {
+			return r.k != null && !slices.ContainsFunc(known, func(other row) bool { return other.k == r.k })
+		})
 	}
 	o.loaded, o.rows = true, j.apply(slices.Clone(before.rows), slices.Clone(source), u.date)
 	return o

@@ -16,7 +16,7 @@ const Schema = "dayend"
 // migrations[n] takes the schema from format n to format n+1. A released step never changes.
 var migrations = []func(warehouse.Dialect) []string{
 	func(d warehouse.Dialect) []string {
-		return []string{
+		statements := []string{
 			`CREATE SCHEMA IF NOT EXISTS dayend`,
 			`CREATE TABLE dayend.format (version INTEGER PRIMARY KEY)`,
 			`CREATE TABLE dayend.ledger (
@@ -40,6 +40,10 @@ var migrations = []func(warehouse.Dialect) []string{
 				rule TEXT NOT NULL, action TEXT NOT NULL, file TEXT NOT NULL, line BIGINT NOT NULL, row_key TEXT NOT NULL,
 				record TEXT, old_value TEXT, new_value TEXT)`,
 		}
+		if d.Name() == "postgres" { // DuckDB skips blocks by their least and greatest values
+			statements = append(statements, `CREATE INDEX ON dayend.checks (attempt)`)
+		}
+		return statements
 	},
 }
 

@@ -59,9 +59,18 @@ func Results(ctx context.Context, s warehouse.Session, from, through calendar.Da
 
 // MeasuredBefore returns what a rule measured on the last date before e's that stands, or "".
 func MeasuredBefore(ctx context.Context, s warehouse.Session, e Entry, rule string) (string, error) {
-	return first(warehouse.Rows(ctx, s, fmt.Sprintf(`SELECT measured FROM dayend.checks WHERE rule = %s AND attempt = (
-		SELECT attempt FROM dayend.ledger WHERE %s AND business_date < %s ORDER BY business_date DESC, version DESC LIMIT 1)`,
-		text(rule), stands(e.Table, e.Rule), day(e.Date))))
+	return first(warehouse.Rows(ctx, s, "SELECT measured FROM "+resultsBefore(e)+" AND rule = "+text(rule)))
+}
+
+// RowsFailed reports whether any rule found rows on the last date before e's that stands.
+func RowsFailed(ctx context.Context, s warehouse.Session, e Entry) (bool, error) {
+	rule, err := first(warehouse.Rows(ctx, s, "SELECT rule FROM "+resultsBefore(e)+" AND failed > 0 AND measured = ''"))
+	return rule != "", err
+}
+
+func resultsBefore(e Entry) string {
+	return fmt.Sprintf(`dayend.checks WHERE attempt = (
+		SELECT attempt FROM dayend.ledger WHERE %s AND business_date < %s ORDER BY business_date DESC, version DESC LIMIT 1)`, stands(e.Table, e.Rule), day(e.Date))
 }
 
 // ExpectedBefore returns what a rule last expected of e's job and date, or "".

@@ -11,14 +11,32 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"dayend/internal/apply"
 	"dayend/internal/intake"
 	"dayend/internal/ledger"
 	"dayend/internal/quality"
 )
 
 // errUnplaced ends a load whose rows fail a check where their files and lines
-// are not known. It is made again, more slowly, to name them.
+// are not known. It is made again, more slowly, with their places.
 var errUnplaced = errors.New("rows fail a check")
+
+// needsPlaces reports whether to stage the rows with their places. A file that
+// can stream into its table does so, in the hope that it is as clean as the last.
+func (r *run) needsPlaces(ctx context.Context) (bool, error) {
+	rules, mode := r.Table.Rules, r.Table.Rule.Mode
+	switch {
+	case r.placed || len(r.Files) == 0:
+		return r.placed || rules.Drops(), nil
+	case rules.Dedupe != nil || len(rules.Fixes) > 0:
+		return true, nil
+	case !slices.ContainsFunc(rules.Checks, quality.Check.OfRows):
+		return false, nil
+	case mode != apply.Full && mode != apply.Append:
+		return true, nil
+	}
+	return ledger.RowsFailed(ctx, r.session, r.entry)
+}
 
 // reject removes from the staged table the rows that fail a check with that action.
 func (r *run) reject(ctx context.Context, rows quality.Rows, staged string) error {
@@ -56,52 +74,56 @@ func (r *run) stop(faults []string) error {
 	return fmt.Errorf("%s. Nothing was loaded. See: dayend quality %s --date %s --rows", strings.Join(faults, ".\n"), r.Job, r.Date)
 }
 
-// judge counts the failures of the chosen checks in one scan. If there are any,
-// it puts the failing rows in a temporary table, and returns them on record.
+// judge applies the chosen checks, and records how they went. If any rows fail,
+// it puts them in a temporary table, and returns them on record.
 func (r *run) judge(ctx context.Context, rows quality.Rows, table string, chosen func(quality.Check) bool) (*failures, error) {
 	checks := slices.DeleteFunc(slices.Clone(r.Table.Checks), func(c quality.Check) bool { return !chosen(c) })
+	found := &failures{run: r, table: table, rows: rows, files: r.fileNames(), failed: map[string]int64{}, examples: map[string][]string{}}
+	var err error
+	switch found.checks, err = r.screen(ctx, rows, checks); {
+	case err != nil:
+		return nil, err
+	case len(found.checks) == 0:
+		return nil, found.conclude(checks)
+	case r.files != nil && !r.placed:
+		return nil, errUnplaced
+	}
+	if err := found.gather(ctx); err != nil {
+		return nil, err
+	}
+	return found, found.conclude(checks)
+}
+
+// screen returns the checks that some row fails.
+func (r *run) screen(ctx context.Context, rows quality.Rows, checks []quality.Check) (failed []quality.Check, err error) {
 	if len(checks) == 0 {
 		return nil, nil
 	}
-	flags, counts := make([]string, len(checks)), make([]string, len(checks))
-	for n, c := range checks {
-		flags[n], counts[n] = quality.Flag(n), "count(*) FILTER (WHERE "+quality.Flag(n)+")"
-		alone, err := rows.Judged(c)
-		if err != nil {
-			return nil, err
-		}
+	query, err := rows.Screen(checks)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range checks {
 		if c.Kind != quality.Unique && c.Kind != quality.NotNull {
+			alone, _ := rows.Judged(c) // Screen has made it too
 			if _, err := r.vet(ctx, rows, c.Lookup, c.Columns, alone); err != nil {
 				return nil, fmt.Errorf("check %s: %w", c.Name, err)
 			}
 		}
 	}
-	judged, _ := rows.Judged(checks...) // each has passed alone
-	tally, err := r.row(ctx, fmt.Sprintf("SELECT %s FROM %s AS r", strings.Join(counts, ", "), judged))
-	if err != nil {
-		return nil, err
+	fails, err := r.row(ctx, query)
+	for n, value := range fails {
+		if value.String == "true" {
+			failed = append(failed, checks[n])
+		}
 	}
-	found := &failures{run: r, table: table, checks: checks, rows: rows, files: r.fileNames(), failed: make([]int64, len(checks)), examples: make([][]string, len(checks))}
-	clean := !slices.ContainsFunc(tally.Strings(), func(n string) bool { return n != "0" })
-	switch {
-	case clean:
-		return nil, found.conclude()
-	case r.files != nil && !r.placed:
-		return nil, errUnplaced
-	}
-	if _, err := r.exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT * FROM %s AS r WHERE %s", table, judged, strings.Join(flags, " OR "))); err != nil {
-		return nil, err
-	}
-	if err := found.read(ctx, flags); err != nil {
-		return nil, err
-	}
-	return found, found.conclude()
+	return failed, err
 }
 
-// conclude records how each check went, and says which stop the load.
-func (f *failures) conclude() error {
-	for n, c := range f.checks {
-		result := quality.Result{Rule: c.Name, Action: c.Action, Checked: f.run.entry.Loaded(), Failed: f.failed[n]}
+// conclude records how each check went, and notes which stop the load.
+func (f *failures) conclude(checks []quality.Check) error {
+	for _, c := range checks {
+		result := quality.Result{Rule: c.Name, Action: c.Action, Checked: f.run.entry.Loaded(), Failed: f.failed[c.Name]}
 		stops, err := f.run.conclude(c, result)
 		if err != nil {
 			return err
@@ -111,7 +133,7 @@ func (f *failures) conclude() error {
 				over = ", which is over its limit"
 			}
 			f.faults = append(f.faults, fmt.Sprintf("%s of %s rows fail %s%s: %s",
-				humanize.Comma(result.Failed), humanize.Comma(result.Checked), c.Name, over, quality.List(f.examples[n], result.Failed)))
+				humanize.Comma(result.Failed), humanize.Comma(result.Checked), c.Name, over, quality.List(f.examples[c.Name], result.Failed)))
 		}
 	}
 	return nil

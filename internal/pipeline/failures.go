@@ -20,22 +20,33 @@ import (
 // failures is the rows that fail any of some checks.
 type failures struct {
 	run    *run
-	table  string // that holds them, with a flag for each check
-	checks []quality.Check
+	table  string          // that holds them, with a flag for each check
+	checks []quality.Check // those that some row fails
 	rows   quality.Rows
 	files  []string
 
-	failed   []int64    // by check
-	examples [][]string // the same
-	faults   []string   // what stops the load
+	failed   map[string]int64    // by check
+	examples map[string][]string // the same
+	faults   []string            // what stops the load
 
 	// The records of files that are to be rejected, in order.
 	places  []flatfile.Place
 	reasons []string
 }
 
-// read puts each failure in the dossier.
-func (f *failures) read(ctx context.Context, flags []string) error {
+// gather puts the failing rows in their table, and each failure in the dossier.
+func (f *failures) gather(ctx context.Context) error {
+	flags := make([]string, len(f.checks))
+	for n := range flags {
+		flags[n] = quality.Flag(n)
+	}
+	judged, err := f.rows.Judged(f.checks...)
+	if err != nil {
+		return err
+	}
+	if _, err := f.run.exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT * FROM %s AS r WHERE %s", f.table, judged, strings.Join(flags, " OR "))); err != nil {
+		return err
+	}
 	columns := f.rows.Columns
 	identity := f.run.identity(columns)
 	order, at := warehouse.QuoteAll("", identity.Names()), "0"
@@ -47,7 +58,7 @@ func (f *failures) read(ctx context.Context, flags []string) error {
 		names[i], _ = json.Marshal(c.Name) // text always can be
 	}
 	query := fmt.Sprintf("SELECT %s, %s, %s FROM %s ORDER BY %s", warehouse.QuoteAll("", columns.Names()), strings.Join(flags, ", "), at, f.table, order)
-	_, err := f.run.session.Query(ctx, query, warehouse.EachRow(func(row warehouse.Row) error {
+	_, err = f.run.session.Query(ctx, query, warehouse.EachRow(func(row warehouse.Row) error {
 		n, err := strconv.ParseInt(row[len(row)-1].String, 10, 64)
 		if err != nil {
 			return err
@@ -66,8 +77,8 @@ func (f *failures) add(row warehouse.Row, at flatfile.Place, finding ledger.Find
 		if row[len(f.rows.Columns)+n].String != "true" {
 			continue
 		}
-		if f.failed[n]++; f.failed[n] <= quality.Examples {
-			f.examples[n] = append(f.examples[n], f.example(c, row, finding))
+		if f.failed[c.Name]++; f.failed[c.Name] <= quality.Examples {
+			f.examples[c.Name] = append(f.examples[c.Name], f.example(c, row, finding))
 		}
 		finding.Rule, finding.Action, failed = c.Name, c.Action, append(failed, c.Name)
 		if err := f.run.dossier.Find(finding); err != nil {

@@ -25,6 +25,9 @@ func (r *run) fill(ctx context.Context, source source) error {
 	if err != nil {
 		return err
 	}
+	if err := r.reject(ctx, rows, ""); err != nil { // it finds none, or else asks for places
+		return err
+	}
 	return r.admit(ctx, rows, totals)
 }
 

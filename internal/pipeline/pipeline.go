@@ -12,7 +12,6 @@ import (
 	"dayend/internal/calendar"
 	"dayend/internal/ledger"
 	"dayend/internal/project"
-	"dayend/internal/quality"
 	"dayend/internal/schema"
 	"dayend/internal/warehouse"
 )
@@ -104,11 +103,9 @@ func newRun(s warehouse.Session, l Load) *run {
 			table.Schema = s.Dialect().DefaultSchema()
 		}
 	}
-	rules := l.Table.Rules
 	return &run{
 		Load:    l,
 		session: s,
-		placed:  rules.Drops() || len(l.Files) > 0 && (len(rules.Fixes) > 0 || rules.Has(quality.Warn)),
 		target:  apply.Load{Dialect: s.Dialect(), Table: l.Table.Name, Rule: l.Table.Rule, Date: l.Date, Recursive: l.Table.ReadsItself},
 		entry:   ledger.Entry{Table: l.Table.Name.String(), Date: l.Date, Job: l.Job, Attempt: l.Attempt, Method: ledger.Method{Rule: l.Table.Rule}},
 	}
@@ -120,6 +117,9 @@ func (r *run) change(ctx context.Context) error {
 	}
 	rewound, err := r.rewind(ctx)
 	if err != nil {
+		return err
+	}
+	if r.placed, err = r.needsPlaces(ctx); err != nil {
 		return err
 	}
 	source, err := r.open(ctx)

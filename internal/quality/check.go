@@ -84,10 +84,32 @@ func (r Rows) text(sql string) string {
 	return "CAST(" + sql + " AS " + r.Dialect.Type(schema.Text) + ")"
 }
 
+// Screen returns a query that gives one row, with a truth value for each check: whether any row fails it.
+// It reads the relation once, and the key of each Unique once more.
+func (r Rows) Screen(checks []Check) (string, error) {
+	var shared []Check
+	values := make([]string, len(checks))
+	for n, c := range checks {
+		if c.Kind != Unique {
+			values[n], shared = fmt.Sprintf("count(*) FILTER (WHERE %s) > 0", Flag(len(shared))), append(shared, c)
+		} else if keys := r.key(c.Columns); len(keys) == 1 { // PostgreSQL does this three times as fast as it groups
+			values[n] = fmt.Sprintf("(SELECT count(DISTINCT %s) + CASE WHEN count(%[1]s) < count(*) THEN 1 ELSE 0 END < count(*) FROM %s AS r)", keys[0].sql, r.Relation)
+		} else {
+			values[n] = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS r GROUP BY %s HAVING count(*) > 1)", r.Relation, keys)
+		}
+	}
+	query := "SELECT " + strings.Join(values, ",\n  ")
+	if len(shared) == 0 {
+		return query, nil
+	}
+	judged, err := r.Judged(shared...)
+	return query + "\nFROM " + judged + " AS r", err
+}
+
 // Flag returns the name of the column of Judged that is true where the nth check fails.
 func Flag(n int) string { return fmt.Sprintf("dayend_fails_%d", n) }
 
-// Judged returns the relation with a Flag for each check. Counting them all takes one scan.
+// Judged returns the relation with a Flag for each check.
 func (r Rows) Judged(checks ...Check) (string, error) {
 	values, joins := []string{"r.*"}, ""
 	for n, c := range checks {
@@ -130,19 +152,40 @@ func (r Rows) test(c Check, alias string) (join, fails string, err error) {
 	return "", column + " IS NULL", nil
 }
 
+// key is the values that rows are grouped by.
+type key []struct {
+	sql string
+	schema.Type
+}
+
+func (r Rows) key(names []string) key {
+	k := make(key, len(names))
+	for i, name := range names {
+		if k[i].sql, k[i].Type = r.column(name); k[i].Kind == schema.Other { // some have no equality
+			k[i].sql, k[i].Type = r.text(k[i].sql), schema.Text
+		}
+	}
+	return k
+}
+
+func (k key) String() string {
+	values := make([]string, len(k))
+	for i, v := range k {
+		values[i] = v.sql
+	}
+	return strings.Join(values, ", ")
+}
+
 // repeats joins each row to its group, if that has several rows. dayend_first is an aggregate of the group.
 func (r Rows) repeats(names []string, alias, first string) string {
-	var keys, values, matches []string
-	for i, name := range names {
-		column, t := r.column(name)
-		if t.Kind == schema.Other { // some have no equality
-			column, t = r.text(column), schema.Text
-		}
-		key := fmt.Sprintf("%s_%d", alias, i)
-		keys, values, matches = append(keys, column), append(values, column+" AS "+key), append(matches, r.Dialect.Match(column, key, t))
+	keys := r.key(names)
+	var columns, matches []string
+	for i, k := range keys {
+		column := fmt.Sprintf("%s_%d", alias, i)
+		columns, matches = append(columns, column), append(matches, r.Dialect.Match(k.sql, column, k.Type))
 	}
-	return fmt.Sprintf("JOIN (SELECT %s, %s AS dayend_first FROM %s AS r GROUP BY %s HAVING count(*) > 1) AS %s ON %s",
-		strings.Join(values, ", "), first, r.Relation, strings.Join(keys, ", "), alias, strings.Join(matches, " AND "))
+	return fmt.Sprintf("JOIN (SELECT %s, %s FROM %s AS r GROUP BY %[1]s HAVING count(*) > 1) AS %[4]s (%s, dayend_first) ON %s",
+		keys, first, r.Relation, alias, strings.Join(columns, ", "), strings.Join(matches, " AND "))
 }
 
 func outside(column string, t schema.Type, least, most schema.Value) (string, error) {

@@ -30,11 +30,8 @@ const (
 )
 
 // Drops reports whether rows may be left out.
-func (r Rules) Drops() bool { return r.Dedupe != nil || r.Has(Reject) }
-
-// Has reports whether a check of single rows has the action.
-func (r Rules) Has(action Action) bool {
-	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Action == action && c.OfRows() })
+func (r Rules) Drops() bool {
+	return r.Dedupe != nil || slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Action == Reject })
 }
 
 // Unique reports whether the rules let no two rows through that agree on the key.
