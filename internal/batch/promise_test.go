@@ -207,7 +207,7 @@ func (n *night) advance() {
 	for _, j := range n.jobs {
 		for date := from; j.kind == "load" && date <= n.today; date++ {
 			switch u := (unit{j, date}); {
-			case !j.every.Regular() && date != firstDate && n.oneIn(2), j.every.Regular() && !j.every.Due(date):
+			case date < j.start, !j.every.Regular() && date != j.start && n.oneIn(2), j.every.Regular() && !j.every.Due(date):
 			case j.every.Regular() && n.oneIn(12):
 				n.withheld = append(n.withheld, u)
 			default:
