@@ -22,8 +22,14 @@ func IsMemo(name string) bool {
 // passesOver reports whether a file among the input holds no records of its own.
 func (l Layout) passesOver(name string) bool { return l.Format == DBase && IsMemo(name) }
 
-// MemoOf returns the path of the memo file that lies beside a table, or "".
-func MemoOf(table string) string {
+// MemoOf returns the path of a table's memo file: among those listed, or else beside it. It is "" if there is none.
+func MemoOf(table string, listed []string) string {
+	for _, other := range listed {
+		if IsMemo(other) && stem(filepath.Base(other)) == stem(filepath.Base(table)) &&
+			(filepath.Dir(other) == filepath.Dir(table) || !slices.Contains(listed, stem(other)+filepath.Ext(table))) {
+			return other
+		}
+	}
 	for _, ending := range []string{".dbt", ".DBT", ".fpt", ".FPT"} {
 		if info, err := os.Stat(stem(table) + ending); err == nil && info.Mode().IsRegular() {
 			return stem(table) + ending
@@ -36,7 +42,7 @@ func MemoOf(table string) string {
 func withMemos(paths []string) []string {
 	for _, table := range paths {
 		if strings.EqualFold(filepath.Ext(table), ".dbf") {
-			if memo := MemoOf(table); memo != "" && !slices.Contains(paths, memo) {
+			if memo := MemoOf(table, paths); memo != "" && !slices.Contains(paths, memo) {
 				paths = append(slices.Clip(paths), memo)
 			}
 		}
@@ -62,14 +68,14 @@ func openMemos(table *stream, version byte, perRecord int) (_ *memoFile, err err
 	m, p := &memoFile{blockSize: 512, perRecord: perRecord}, table.parcel
 	if p.members != nil {
 		m.stream, err = p.members.find(func(name string) bool { return IsMemo(name) && strings.EqualFold(stem(name), stem(table.name)) })
-	} else if beside := MemoOf(p.path); beside != "" {
+	} else if beside := MemoOf(p.path, p.fellows); beside != "" {
 		m.stream = &stream{name: filepath.Base(beside)}
 		_, m.whole, err = p.open(beside)
 	}
 	if err != nil {
 		return nil, err
 	} else if m.stream == nil {
-		return nil, fmt.Errorf("%s has memo fields, but %s.dbt or .fpt has not come with it; a job takes both with a file that ends in .* and format: dbase", table.name, stem(table.name))
+		return nil, fmt.Errorf("%s has memo fields, but %s.dbt or .fpt has not come with it", table.name, stem(table.name))
 	}
 	var header [22]byte
 	if _, err := m.whole.ReadAt(header[:], 0); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -117,6 +118,9 @@ func open(in Input, readSize int) (*Reader, error) {
 		r.Close()
 		return nil, err
 	}
+	if len(r.names) == 0 {
+		return nil, fmt.Errorf("%s is a memo file, and its table has not come with it", filepath.Base(in.Paths[0]))
+	}
 	if r.columns == nil {
 		if r.columns = in.columnsFor(nil); r.columns == nil {
 			return nil, fmt.Errorf("%s is empty: it has no header to name the columns", in.Paths[0])
@@ -156,7 +160,7 @@ func (r *Reader) nextStream() (s *stream, err error) {
 			if r.parcel, err = openParcel(r.paths[0], r.in.Layout, &r.digest); err != nil {
 				return nil, err
 			}
-			r.paths = r.paths[1:]
+			r.parcel.fellows, r.paths = r.in.Paths, r.paths[1:]
 		}
 		if s, err = r.parcel.next(); !errors.Is(err, io.EOF) {
 			return s, err

@@ -48,6 +48,7 @@ func (s *stream) random() (*io.SectionReader, error) {
 // parcel is a file on disk. It holds one stream or, if it is an archive, several.
 type parcel struct {
 	path     string
+	fellows  []string // all the files of the input
 	layout   Layout
 	content  *stream
 	members  *members // nil unless it is an archive

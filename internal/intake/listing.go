@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dayend/internal/calendar"
+	"dayend/internal/flatfile"
 	"dayend/internal/marker"
 	"dayend/internal/project"
 )
@@ -73,6 +74,7 @@ func (l *Listing) startingWith(head string) []string {
 // Matching returns the names of a date's files.
 func (l *Listing) Matching(pattern project.FilePattern, date calendar.Date) []string {
 	head, _, _ := strings.Cut(pattern.For(date), "*")
+	head = strings.TrimSuffix(head, filepath.Ext(head)) // a memo file has another ending
 	return slices.DeleteFunc(slices.Clone(l.startingWith(head)), func(name string) bool { return !pattern.Matches(name, date) })
 }
 
@@ -128,7 +130,8 @@ func (l *Listing) controlled(name string) (Delivery, error) {
 // marked returns what a marker announces.
 func (l *Listing) marked(name string) ([]marker.Item, error) {
 	items, err := Announced(l.path(name))
-	marker.Resolve(name, items, l.startingWith(strings.TrimSuffix(name, filepath.Ext(name))))
+	near := l.startingWith(strings.TrimSuffix(name, filepath.Ext(name)))
+	marker.Resolve(name, items, slices.DeleteFunc(slices.Clone(near), flatfile.IsMemo))
 	return items, err
 }
 
@@ -176,8 +179,8 @@ func (d *Delivery) add(name string, items []marker.Item) {
 	known := d.Names()
 	slices.Sort(known)
 	for _, item := range items {
-		if _, found := slices.BinarySearch(known, item.Name); !found {
-			d.Items = append(d.Items, item)
+		if at, found := slices.BinarySearch(known, item.Name); !found {
+			d.Items, known = append(d.Items, item), slices.Insert(known, at, item.Name)
 		}
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"dayend/internal/flatfile"
 	"dayend/internal/marker"
 	"dayend/internal/project"
 )
@@ -45,6 +47,11 @@ func (l *Listing) survey() (offers []Offer) {
 	gather := func(at set, name string, items []marker.Item, open bool) {
 		if gathered[at] == nil {
 			gathered[at] = &Offer{Delivery: Delivery{Job: at.Job, Date: at.Date}}
+		}
+		for _, item := range items {
+			if memo := flatfile.MemoOf(l.path(item.Name), nil); memo != "" && strings.EqualFold(filepath.Ext(item.Name), ".dbf") {
+				items = append(slices.Clip(items), unstated(filepath.Base(memo))...)
+			}
 		}
 		gathered[at].add(name, items)
 		gathered[at].open = gathered[at].open || open

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dayend/internal/calendar"
+	"dayend/internal/flatfile"
 	"dayend/internal/marker"
 	"dayend/internal/schema"
 )
@@ -104,6 +105,9 @@ func (p FilePattern) Matches(name string, date calendar.Date) bool {
 
 func (p FilePattern) fits(name string, date calendar.Date) bool {
 	want := p.For(date)
+	if ending := filepath.Ext(want); strings.EqualFold(ending, ".dbf") && flatfile.IsMemo(name) { // it comes with its table
+		name = strings.TrimSuffix(name, filepath.Ext(name)) + ending
+	}
 	if !glob(want, name) {
 		return false
 	}
