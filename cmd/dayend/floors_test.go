@@ -14,7 +14,11 @@ var floors = map[string]int{
 	"schedule": 3, "task": 3, "pipeline": 3, "intake": 3, "cleanup": 3, "notify": 3, "remote": 3,
 	"export": 3, "report": 3, "backup": 3, "scorecard": 3,
 	"batch": 4, "demo": 4, "importer": 4,
-	"console": 5,
+	"console": 5, "migration": 4,
+
+	"teradata/syntax": 1, "teradata/script": 1, "teradata/format": 1,
+	"teradata/catalog": 2, "teradata/translate": 2,
+	"teradata/session": 3, "teradata/utility": 3,
 }
 
 func TestFloors(t *testing.T) {
@@ -23,7 +27,12 @@ func TestFloors(t *testing.T) {
 		t.Fatal(err)
 	}
 	floor := func(path string) int {
-		n, ok := floors[strings.Split(path, "/")[2]]
+		parts := strings.Split(path, "/")[2:]
+		name := parts[0]
+		if name == "teradata" && len(parts) > 1 {
+			name += "/" + parts[1]
+		}
+		n, ok := floors[name]
 		if !ok {
 			t.Errorf("%s has no floor", path)
 		}
