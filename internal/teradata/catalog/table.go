@@ -1,0 +1,75 @@
+// Package catalog keeps what Teradata knows of a table and an engine forgets.
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/scalar"
+)
+
+// Kind is a kind of table.
+type Kind uint8
+
+// The kinds.
+const (
+	Permanent Kind = iota
+	Volatile
+	GlobalTemporary
+	View
+	System // such as sys_calendar.calendar; it can only be read
+)
+
+// Table is the definition of a table or a view.
+type Table struct {
+	Name    schema.Table // in lower case; a volatile table has no schema
+	Kind    Kind
+	Columns []Column
+	Comment string
+
+	// Relation is what the engine's SQL calls the rows: a quoted name or, for a System table, a query in parentheses.
+	Relation string
+
+	Set          bool     // no two rows are equal
+	Indexes      []Index  // the primary one first, if there is one
+	Checks       []string // conditions, in Teradata's SQL
+	PreserveRows bool     // of a temporary table: a commit does not empty it
+
+	// A view is expanded wherever it is used, as Teradata does. Its Columns are as they were when it was made.
+	Query    string // in Teradata's SQL
+	Database string // the default one for Query
+	Reads    []schema.Table
+}
+
+// Column is a column of a table or a result.
+type Column struct {
+	Name string // as it was spelled
+	scalar.Type
+	Title    *string // nil is the name
+	NotNull  bool
+	Default  string // an expression, in Teradata's SQL
+	Identity *Identity
+	Comment  string
+
+	// Stored is the engine's name for a table's column.
+	Stored string
+}
+
+// Identity says that a column is numbered from a sequence.
+type Identity struct {
+	Sequence string // the engine's quoted name for it
+	Always   bool   // a given value is ignored
+}
+
+// Index is an index or a key. Only a unique one affects results.
+type Index struct {
+	Name            string
+	Columns         []string
+	Primary, Unique bool
+}
+
+// Column returns the position of the named column, or -1.
+func (t *Table) Column(name string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+}
