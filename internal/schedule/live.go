@@ -13,7 +13,7 @@ import (
 // asksAnew reports whether the operator wants a date read again: they named the
 // latest by itself, and not as the end of a span that is being rebuilt.
 func (p *planner) asksAnew(r *Run) bool {
-	return p.named[r] && !p.goneOn(r) && !p.named[lastOf(p.line(r.Job).upTo(r.Date-1), (*Run).Ran)]
+	return p.named[r] && !p.catchUp && !p.goneOn(r) && !p.named[lastOf(p.line(r.Job).upTo(r.Date-1), (*Run).Ran)]
 }
 
 // changedFeeder returns a job that changes what a run read on its source, or nil.

@@ -40,7 +40,7 @@ type Plan struct {
 // gone on is redone from that date. That leaves it as it was, and is no change.
 func (b *Board) Plan(request Rerun) (Plan, error) {
 	p := &planner{
-		Board: b, only: request.Only,
+		Board: b, only: request.Only, catchUp: request.Stale,
 		named: map[*Run]bool{}, change: map[*Run]bool{}, stale: map[*Run]bool{}, redo: map[*Run]bool{},
 		changedFrom: map[*project.Job]calendar.Date{}, replayFrom: map[*project.Job]calendar.Date{},
 	}
@@ -73,8 +73,8 @@ func (b *Board) Plan(request Rerun) (Plan, error) {
 
 type planner struct {
 	*Board
-	only bool
-	runs []*Run // all, in order
+	only, catchUp bool   // as the request's Only and Stale
+	runs          []*Run // all, in order
 
 	named       map[*Run]bool
 	change      map[*Run]bool // would come out otherwise than it did
