@@ -133,7 +133,7 @@ func TestInt96AndDecimalsInBytes(t *testing.T) {
 	w := file.NewParquetWriter(&out, must(pqschema.NewGroupNode("hive", pq.Repetitions.Required, pqschema.FieldList{
 		pqschema.NewInt96Node("at", pq.Repetitions.Required, -1), decimal("short", 5), decimal("long", 30), decimal("wide", 50),
 	}, -1)))
-	group := w.AppendRowGroup()
+	group := must(w.AppendRowGroupChecked())
 	must(must(group.NextColumn()).(*file.Int96ColumnChunkWriter).WriteBatch(
 		[]pq.Int96{pq.NewInt96([3]uint32{1000, 0, 2440588}), pq.NewInt96([3]uint32{0, 0, 5373484})}, nil, nil))
 	for range 3 {

@@ -95,7 +95,7 @@ func (r *Reader) Columns() schema.Columns {
 	return columns
 }
 
-// Select, before the first Next, narrows the reader to the named columns, in that
+// Select narrows the reader, before the first Next, to the named columns, in that
 // order. Each keeps the file's type, which Columns tells, unless another is
 // wanted and the file's is open to it:
 //   - as text: bytes that are not marked as text, and times in nanoseconds, with all nine decimals;

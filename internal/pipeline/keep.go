@@ -27,7 +27,7 @@ func (r *run) purge(ctx context.Context) error {
 	if since := r.standing.Since; len(since) > 0 && since[0].Date == r.Date && len(r.undone()) == 0 {
 		target.Rule.PurgedBefore = max(horizon, since[0].Rule.PurgedBefore)
 	}
-	if target.Rule.PurgedBefore == 0 {
+	if r.entry.Rule.PurgedBefore = target.Rule.PurgedBefore; !target.Purged() {
 		return nil
 	}
 	if target.Undoable() {
