@@ -58,7 +58,7 @@ Exit status: 0 done; 1 something failed; 2 bad usage or definitions; 3 nothing f
 	cobra.EnableCommandSorting = false
 	root.AddCommand(demoCommand(), initCommand(), checkCommand(), planCommand(), runCommand(), serveCommand(), rerunCommand(),
 		triggerCommand(), holdCommand(), releaseCommand(), killCommand(), skipCommand(), doneCommand(),
-		statusCommand(), whyCommand(), logsCommand(), rejectsCommand(), qualityCommand(), eventsCommand(), auditCommand(), loadCommand(), profileCommand(), sqlCommand(), backupCommand(), restoreCommand(),
+		statusCommand(), whyCommand(), logsCommand(), rejectsCommand(), qualityCommand(), eventsCommand(), auditCommand(), loadCommand(), exportCommand(), profileCommand(), sqlCommand(), backupCommand(), restoreCommand(),
 		importCommand(), versionCommand())
 
 	// What goes wrong before a command starts its work is in the way it was called.

@@ -17,6 +17,9 @@ func (h *Home) scanRemotes() {
 	var scanning sync.Map
 	for again := true; again; again = sleep(h.life, 2*time.Second) {
 		for _, r := range h.Current().Remotes {
+			if r.Send {
+				continue
+			}
 			if _, begun := scanning.LoadOrStore(r.Name, true); !begun {
 				h.background.Go(func() {
 					h.scan(r.Name)
@@ -31,7 +34,7 @@ func (h *Home) scanRemotes() {
 func (h *Home) scan(name string) {
 	for failed := false; ; {
 		site := h.Current()
-		at := slices.IndexFunc(site.Remotes, func(r project.Remote) bool { return r.Name == name })
+		at := slices.IndexFunc(site.Remotes, func(r project.Remote) bool { return r.Name == name && !r.Send })
 		if at < 0 {
 			return
 		}

@@ -19,14 +19,15 @@ import (
 
 // What a spreadsheet can hold.
 const (
-	SheetRows    = 1 << 20 // the header among them
-	sheetColumns = 1 << 14
-	cellLength   = 1<<15 - 1 // in UTF-16 units
-	cellDigits   = 15
+	SheetRows  = 1 << 20   // the header among them
+	cellLength = 1<<15 - 1 // in UTF-16 units
 
 	// A date is a number of days. Spreadsheets disagree on those before March 1900.
 	serialOf1970, firstSureSerial = 25569, 61
 )
+
+// ErrSheetFull is the answer to one row too many.
+var ErrSheetFull = fmt.Errorf("a sheet holds %d rows, with its header", SheetRows)
 
 // SheetWriter writes one sheet. Text is always a cell of text, never a formula.
 // So is any value that a number's cell would change: one of over 15 digits, a
@@ -34,6 +35,9 @@ const (
 type SheetWriter struct {
 	// Before is the number of rows that went elsewhere first, for errors to count from.
 	Before int64
+
+	// NoBlankRows refuses a row with no value, which a load would pass over.
+	NoBlankRows bool
 
 	to      io.Writer
 	columns schema.Columns
@@ -52,11 +56,7 @@ type SheetWriter struct {
 func newSheetWriter(w *WorkbookWriter, to io.Writer, columns schema.Columns, header bool) *SheetWriter {
 	s := &SheetWriter{to: to, columns: columns, header: header, plain: w.style("@")}
 	for i, c := range columns {
-		letters := ""
-		for n := i + 1; n > 0; n = (n - 1) / 26 {
-			letters = string(rune('A'+(n-1)%26)) + letters
-		}
-		s.starts, s.styles = append(s.starts, `<c r="`+letters), append(s.styles, w.style(shownAs(c.Type)))
+		s.starts, s.styles = append(s.starts, `<c r="`+columnLetters(i)), append(s.styles, w.style(shownAs(c.Type)))
 	}
 	return s
 }
@@ -81,7 +81,7 @@ func (s *SheetWriter) Write(batch arrow.RecordBatch) error {
 	columns, rows := outColumns(s.columns, batch), int(batch.NumRows())
 	s.start(columns, rows)
 	if s.line+rows > SheetRows {
-		return fmt.Errorf("row %d: a sheet holds %d rows, with its header", s.Before+int64(SheetRows-s.line)+1, SheetRows)
+		return fmt.Errorf("row %d: %w", s.Before+int64(SheetRows-s.line)+1, ErrSheetFull)
 	}
 	times := make([]func(int) (int64, int64), len(columns))
 	for c, column := range s.columns {
@@ -91,12 +91,17 @@ func (s *SheetWriter) Write(batch arrow.RecordBatch) error {
 	}
 	for i := range rows {
 		s.startRow()
+		blank := true
 		for c := range columns {
 			if column := &columns[c]; !column.null(i) {
 				if reason := s.addValue(c, column, times[c], i); reason != "" {
 					return column.refuse(s.Before, i, reason)
 				}
+				blank = blank && len(s.value) == 0
 			}
+		}
+		if blank && s.NoBlankRows {
+			return columns[0].refuse(s.Before, i, "starts a row with no value, which in a sheet is no row; leave it out, or add a column that has one")
 		}
 		if s.xml = append(s.xml, "</row>"...); len(s.xml) > blockSize {
 			if err := s.flush(); err != nil {
@@ -181,14 +186,14 @@ func (s *SheetWriter) addValue(c int, column *outColumn, instant func(int) (days
 
 // fitsCell reports whether a spreadsheet shows and keeps all of an exact number's digits.
 func fitsCell(number []byte) bool {
-	if len(number) <= cellDigits {
+	if len(number) <= sheetDigits {
 		return true
 	}
 	if bytes.IndexByte(number, '.') >= 0 {
 		number = bytes.TrimRight(number, "0")
 	}
 	number = bytes.TrimLeft(number, "-0.")
-	return len(number)-bytes.Count(number, []byte(".")) <= cellDigits
+	return len(number)-bytes.Count(number, []byte(".")) <= sheetDigits
 }
 
 func (s *SheetWriter) startCell(c, style int) {

@@ -22,7 +22,8 @@ type spelling func(out []byte, i int) (_ []byte, reason string)
 // outColumn is one column of a batch that is being written.
 type outColumn struct {
 	*schema.Column
-	spell spelling
+	values arrow.Array
+	spell  spelling
 
 	valid  []byte // nil if none is NULL
 	offset int    // of the first value, in valid
@@ -41,7 +42,7 @@ func outColumns(columns schema.Columns, batch arrow.RecordBatch) []outColumn {
 }
 
 func newOutColumn(column *schema.Column, values arrow.Array) outColumn {
-	c := outColumn{Column: column, offset: values.Data().Offset()}
+	c := outColumn{Column: column, values: values, offset: values.Data().Offset()}
 	if values.NullN() > 0 {
 		c.valid = values.NullBitmapBytes()
 	}

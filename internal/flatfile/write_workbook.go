@@ -48,8 +48,8 @@ func (w *WorkbookWriter) AddSheet(name string, columns schema.Columns, header bo
 		return nil, err
 	case slices.ContainsFunc(w.names, func(other string) bool { return strings.EqualFold(other, name) }):
 		return nil, fmt.Errorf("there are two sheets named %q", name)
-	case len(columns) > sheetColumns:
-		return nil, fmt.Errorf("there are %d columns, and a sheet holds %d", len(columns), sheetColumns)
+	case len(columns) > sheetWidth:
+		return nil, fmt.Errorf("there are %d columns, and a sheet holds %d", len(columns), sheetWidth)
 	}
 	if err := w.current.end(); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -47,12 +48,13 @@ type Intake struct {
 	Stall time.Duration // a file that is short or missing may stand still this long
 }
 
-// Remote is a folder on another server that is scanned for files.
+// Remote is a folder on another server that is scanned for files, or that exports are sent to.
 type Remote struct {
 	Name       string
 	URL        Secret   // ftp, ftps (explicit TLS) or sftp
 	Markers    []string // shell patterns; none means every control file and marker
 	Every      time.Duration
+	Send       bool   // it takes exports, and is never scanned
 	Delete     bool   // remove what has been fetched
 	Key        string // sftp: the path of a private key
 	KnownHosts string // sftp: the path of the file of host keys
@@ -75,7 +77,7 @@ var (
 		{name: "keep", shape: keepKeys.shape(), doc: "Days to keep archives, logs and records. Default: for ever."},
 		{name: "systems", shape: mapOf(systemKeys.shape()), doc: "What differs for the jobs of one system."},
 		{name: "intake", shape: intakeKeys.shape(), doc: "How patiently DATA/receive is watched."},
-		{name: "remotes", shape: mapOf(remoteKeys.shape()), doc: "Folders on other servers to fetch files from."},
+		{name: "remotes", shape: mapOf(remoteKeys.shape()), doc: "Folders on other servers to fetch files from, or to send exports to."},
 		{name: "agent", shape: agentKeys.shape(), doc: "Listen for ETL Automation's INVOKE line. Default: off."},
 		{name: "low_space", shape: aCount, doc: "The percentage of free space that raises an event. Default: 5."},
 	}
@@ -100,6 +102,7 @@ var (
 	}
 	remoteKeys = keys{
 		{name: "url", shape: aText, doc: "sftp://USER@HOST/FOLDER, or ftp:// or ftps:// with USER:${PASSWORD}."},
+		{name: "send", shape: aFlag, doc: "Exports are delivered here, and nothing is fetched."},
 		{name: "markers", shape: names, doc: "Patterns of the control files and markers to take. Default: all."},
 		{name: "every", shape: aSpan, doc: "Between scans. Default: 1m."},
 		{name: "delete", shape: aFlag, doc: "Remove files there once they are fetched."},
@@ -223,6 +226,10 @@ func (r *reader) remote(f field) Remote {
 	}
 	r.span(stated.get("every"), &remote.Every)
 	r.flag(stated.get("delete"), &remote.Delete)
+	r.flag(stated.get("send"), &remote.Send)
+	if f := cmp.Or(stated.get("markers"), stated.get("every"), stated.get("delete")); remote.Send && f.stated() {
+		r.fail(f, "%s is for a remote that files are fetched from, and this one says send: true", f.key)
+	}
 	remote.KnownHosts, _ = r.path("~/.ssh/known_hosts")
 	parsed(r, stated.get("key"), &remote.Key, r.path)
 	parsed(r, stated.get("known_hosts"), &remote.KnownHosts, r.path)

@@ -153,6 +153,26 @@ func (d ftpFolder) read(name string, offset int64, to io.Writer) error {
 	return errors.Join(err, data.Close())
 }
 
+// write compares sizes where the server tells them, as FTP takes any end of a connection for the end of the file.
+func (d ftpFolder) write(name string, from *os.File) error {
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	if err := d.conn.Stor(name, from); err != nil {
+		return err
+	}
+	size, err := d.conn.FileSize(name)
+	if err == nil && size != info.Size() {
+		return fmt.Errorf("the server has %d of its %d bytes", size, info.Size())
+	} else if replyCode(err) != 0 {
+		return nil
+	}
+	return err
+}
+
+func (d ftpFolder) rename(from, to string) error { return d.conn.Rename(from, to) }
+
 func (d ftpFolder) remove(name string) error { return d.conn.Delete(name) }
 
 func (d ftpFolder) close() { _ = d.conn.Quit() }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,9 @@ type folder interface {
 	stat(name string) (file, error)
 	// read copies a file from an offset to its end, or returns errNoResume.
 	read(name string, offset int64, to io.Writer) error
+	// write makes a file, in place of any of that name.
+	write(name string, from *os.File) error
+	rename(from, to string) error
 	remove(name string) error
 	// close says goodbye, and waits for no answer.
 	close()
@@ -42,6 +46,8 @@ type line struct {
 	heard  chan struct{} // a sign of life
 	dialed bool
 	hungUp atomic.Bool
+
+	uploading atomic.Bool
 }
 
 var ports = map[string]string{"ftp": "21", "ftps": "21", "sftp": "22"}
@@ -100,14 +106,29 @@ func (w *wire) Read(p []byte) (int, error) {
 	if err != nil && w.first {
 		w.line.hungUp.Store(true)
 	}
-	select {
-	case w.line.heard <- struct{}{}:
-	default:
-	}
+	w.line.hear()
 	return n, err
 }
 
+// Write counts as a sign of life too, as FTP says nothing while it takes a file.
+func (w *wire) Write(p []byte) (int, error) {
+	defer w.line.hear()
+	return w.Conn.Write(p)
+}
+
+func (l *line) hear() {
+	select {
+	case l.heard <- struct{}{}:
+	default:
+	}
+}
+
+// Close lets the server end an upload's connection. Closing one with anything
+// unread, such as TLS's session tickets, resets it, and the file loses its end.
 func (w *wire) Close() error {
+	if !w.first && w.line.uploading.Load() && w.Conn.(*net.TCPConn).CloseWrite() == nil {
+		_, _ = io.Copy(io.Discard, w.Conn) // until the line is cut, at worst
+	}
 	w.release()
 	return w.Conn.Close()
 }

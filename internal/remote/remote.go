@@ -1,6 +1,7 @@
-// Package remote fetches arriving files from FTP, FTPS and SFTP folders.
+// Package remote fetches arriving files from FTP, FTPS and SFTP folders, and
+// sends exports to them.
 //
-// A marker and the files that it announces are one delivery. It goes through
+// A fetched marker and the files that it announces are one delivery. It goes through
 // four steps, and a scan takes up each delivery where a crash left it:
 //
 //  1. The files are downloaded into a hidden folder in receive, and synced. Each
@@ -57,7 +58,7 @@ func Scan(ctx context.Context, r project.Remote, receive, state string) (fetched
 	if err := s.run(ctx); err != nil {
 		s.problems = append(s.problems, err)
 	}
-	redact := project.Settings{Site: project.Site{Remotes: []project.Remote{r}}}.Redactor()
+	redact := redactor(r)
 	for i, problem := range s.problems {
 		if cause := context.Cause(ctx); cause == nil || !errors.Is(problem, cause) {
 			s.problems[i] = errors.New(redact(problem.Error()))

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -97,6 +98,25 @@ func (d sftpFolder) read(name string, offset int64, to io.Writer) error {
 		_, err = f.WriteTo(to)
 	}
 	return err
+}
+
+func (d sftpFolder) write(name string, from *os.File) error {
+	f, err := d.client.OpenFile(path.Join(d.path, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	_, err = f.ReadFromWithConcurrency(from, 0)
+	if _, can := d.client.HasExtension("fsync@openssh.com"); can && err == nil {
+		err = f.Sync()
+	}
+	return cmp.Or(err, f.Close())
+}
+
+func (d sftpFolder) rename(from, to string) error {
+	if _, can := d.client.HasExtension("posix-rename@openssh.com"); can {
+		return d.client.PosixRename(path.Join(d.path, from), path.Join(d.path, to))
+	}
+	return d.client.Rename(path.Join(d.path, from), path.Join(d.path, to))
 }
 
 func (d sftpFolder) remove(name string) error { return d.client.Remove(path.Join(d.path, name)) }

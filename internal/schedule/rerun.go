@@ -92,6 +92,7 @@ const (
 	replaces                 // a full table: any date can be loaded by itself
 	patches                  // a date can be redone in place, and later ones show it
 	replays                  // each date builds on the one before
+	apart                    // each date leaves files of its own, and nothing for the next
 	sideEffect               // not to be repeated unless the operator says so
 )
 
@@ -101,6 +102,8 @@ func memoryOf(job *project.Job) memory {
 		return passes
 	case t == nil && !job.Repeatable:
 		return sideEffect
+	case job.Kind == project.Export && job.Output.(*project.ExportSpec).Daily():
+		return apart
 	case t == nil || t.ReadsItself || t.Extract != nil && t.Extract.Watermark != "":
 		return replays
 	case t.Rule.Mode == apply.Full:
@@ -297,7 +300,7 @@ func (p *planner) need(r *Run) {
 	for _, e := range r.Job.Upstream {
 		up := p.state(e, r.Date)
 		switch m := memoryOf(e.Up); {
-		case up == nil || m == sideEffect || p.spares(e, r):
+		case up == nil || m == sideEffect || m == apart || p.spares(e, r):
 		case m == passes:
 			if p.redo[up] = true; e.Reads && !e.AsOf {
 				p.need(up)

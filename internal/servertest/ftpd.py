@@ -16,7 +16,7 @@ class Handler(handlers.TLS_FTPHandler if cert else handlers.FTPHandler):
     tls_control_required = tls_data_required = True
 
 
-Handler.authorizer.add_user(user, password, folder, perm="elrd")
+Handler.authorizer.add_user(user, password, folder, perm="elrdwf")
 Handler.proto_cmds = {name: how for name, how in Handler.proto_cmds.items() if name not in lacking}
 host, port = address.split(":")
 servers.FTPServer((host, int(port)), Handler).serve_forever()

@@ -18,7 +18,10 @@ var errStopped = errors.New("dayend stopped before this had changed anything")
 // command that still runs, until ctx ends. It can be repeated, and leaves the
 // outcome Running, with any reason, if it cannot tell.
 func (s Site) Recover(ctx context.Context, a repository.Attempt) repository.Attempt {
-	if a.Message = ""; a.Connection != "" {
+	a.Message = ""
+	if job, ok := s.Lookup(a.Job); ok && job.Output != nil && a.Connection != "" { // it has no ledger entry, and may have left files
+		return ended(a, repository.Interrupted, errors.New("dayend stopped before this had finished"))
+	} else if a.Connection != "" {
 		return s.consultLedger(ctx, a, repository.Interrupted, errStopped)
 	}
 	return s.adopt(ctx, a)

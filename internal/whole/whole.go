@@ -3,9 +3,11 @@ package whole
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // File is a file that is being written under a hidden name beside its own.
@@ -29,12 +31,30 @@ func Create(path string, perm fs.FileMode) (*File, error) {
 	return &File{f, path}, err
 }
 
+// Meant returns the name that a hidden file is to have. Any other stays as it is.
+func Meant(name string) string {
+	if strings.HasPrefix(name, ".") && strings.HasSuffix(name[1:], ".tmp") {
+		return strings.TrimSuffix(name[1:], ".tmp")
+	}
+	return name
+}
+
+// ours reports whether the hidden name is still this open file's, and not a later Create's.
+func (f *File) ours() bool {
+	open, err := f.Stat()
+	named, missing := os.Lstat(f.Name())
+	return err == nil && missing == nil && os.SameFile(open, named)
+}
+
 // Commit closes the file and gives it its name, in place of any file that had it.
 func (f *File) Commit() error {
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := f.Sync(); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), f.path); err != nil {
+	if !f.ours() {
+		return fmt.Errorf("%s: another process is writing the same file", f.path)
+	}
+	if err := errors.Join(os.Rename(f.Name(), f.path), f.Close()); err != nil {
 		return err
 	}
 	dir, err := os.Open(filepath.Dir(f.path))
@@ -46,8 +66,10 @@ func (f *File) Commit() error {
 
 // Discard removes a file that was not committed. It is meant to be deferred.
 func (f *File) Discard() {
+	if f.ours() {
+		os.Remove(f.Name())
+	}
 	f.Close()
-	os.Remove(f.Name())
 }
 
 // WriteFile is os.WriteFile through Create and Commit.

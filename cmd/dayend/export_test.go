@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"dayend/internal/servertest"
+)
+
+// TestExportsAreDelivered sends files to two servers, from which they are fetched, verified and loaded.
+func TestExportsAreDelivered(t *testing.T) {
+	ftp, sftp := servertest.FTP(t), servertest.SFTP(t)
+	s := newServed(t, fmt.Sprintf(`remotes:
+  to_a: {url: %[1]q, send: true}
+  from_a: {url: %[1]q, every: 100ms}
+  to_b: {url: %[2]q, key: %[3]q, known_hosts: %[4]q, send: true}
+  from_b: {url: %[2]q, key: %[3]q, known_hosts: %[4]q, every: 100ms}
+  to_c: {url: "%[1]s/missing", send: true}`, ftp.URL, sftp.URL, sftp.Key, sftp.KnownHosts), `
+out.t: {export: {select: "select range as id from range(3)", file: "t_{date}_{piece}.csv.gz", split: 2 rows, marker: "dir.T{date}", deliver: to_a}, every: manual}
+out.u: {export: {select: "select '账户' as name", file: "u_{date}.dbf", marker: .ok, deliver: to_b}, every: manual}
+out.v: {export: {select: "select 1 as id", file: "v_{date}.csv", deliver: to_c}, every: manual}
+stg.t: {load: {file: "t_{date}_*.csv.gz"}}
+stg.u: {load: {file: "u_{date}.dbf"}}`).serve()
+	for _, job := range []string{"out.t", "out.u", "out.v"} {
+		s.run("trigger", job, "--date", "20260101")
+	}
+	s.reaches("stg.t", "20260101", "done")
+	s.reaches("stg.u", "20260101", "done")
+	s.equal(s.rows("from stg.t, stg.u order by 1"), "0,账户 1,账户 2,账户")
+	s.reaches("out.v", "20260101", "failed the export is written, but not delivered: remote to_c: .*missing")
+	if log := s.run("logs", "out.t", "--date", "20260101"); !strings.Contains(log, "delivered to to_a") {
+		t.Error(log)
+	}
+	if _, err := os.Stat(filepath.Join(s.dir, "state/remotes/to_a")); err == nil {
+		t.Error("a remote that takes exports was scanned")
+	}
+}
