@@ -67,6 +67,20 @@ func (r *run) raiseMark(ctx context.Context, staged string, given schema.Columns
 	return err
 }
 
+// dropPurged deletes the staged rows that were appended once and that keep has since purged.
+func (r *run) dropPurged(ctx context.Context, staged string, mark schema.Column) error {
+	horizon := r.standing.Before.Rule.PurgedBefore
+	if horizon == 0 {
+		return nil
+	}
+	then, err := ledger.Read(ctx, r.session, r.entry.Table, r.target.Rule, horizon)
+	if reached := then.Before.Mark; err == nil && strings.EqualFold(reached.Column, mark.Name) {
+		_, err = r.exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s <= CAST(%s AS %s)", staged, warehouse.Quote(mark.Name),
+			warehouse.Literal(schema.TextValue(reached.Value.Text)), r.target.Dialect.Type(mark.Type)))
+	}
+	return err
+}
+
 // unseen returns the staged rows that earlier dates have not appended. A row is
 // new if the table has fewer rows with its watermark, and fewer that equal it.
 // So one that has only been updated is not appended again.
@@ -76,15 +90,16 @@ func (r *run) unseen(ctx context.Context, staged string, given schema.Columns) (
 		return staged, nil
 	}
 	mark := only(given, []string{r.Table.Extract.Watermark})
+	if err := r.dropPurged(ctx, staged, mark[0]); err != nil {
+		return "", err
+	}
 	compared := given.Without(r.entry.NewColumns...).Without(mark[0].Name)
 	for _, f := range r.Table.Fixes {
 		compared = compared.Without(f.Column())
 	}
 	nth := "dayend_nth"
-	if dedupe := r.Table.Dedupe; dedupe != nil { // of those that it takes for one row, the table has only the first
-		if nth = "1"; dedupe.Key != nil {
-			compared = only(compared, dedupe.Key)
-		}
+	if r.Table.Dedupe != nil { // the table has only one of each
+		nth = "1"
 	}
 	compared = slices.Concat(mark, compared)
 
