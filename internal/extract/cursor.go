@@ -78,7 +78,7 @@ func (c *cursor) start() (err error) {
 	if c.rows != nil {
 		return nil
 	}
-	if c.rows, err = c.query(c.text); err == nil && c.fields == nil {
+	if c.rows, err = c.query(c.text); err == nil && c.fields == nil { //nolint:rowserrcheck // next does
 		c.fields, err = c.visit.fields(c.rows)
 	}
 	c.row = make(warehouse.Row, len(c.fields))

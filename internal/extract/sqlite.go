@@ -51,7 +51,7 @@ func sqliteField(column *sql.ColumnType) (field, bool) {
 		f.Type = bigint
 	case has("blob"):
 		f.Type = binary
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("float"), has("double"):
 		f.Type = double
 	case err == nil && !t.IsText():
 		f.Type = t

@@ -133,7 +133,7 @@ func (r *jobReader) extractQuery(f, table, query field, e *ExtractSpec) {
 }
 
 // otherQueries starts Teradata's forms of a query, and MySQL's SHOW.
-var otherQueries = regexp.MustCompile(`(?i)^(?:sel|show|lock(?:ing)? [^;]*? for access sel(?:ect)?)\b`)
+var otherQueries = regexp.MustCompile(`(?i)^(?:sel|show|lock(?:ing)? [^;]*? for access (?:sel|select))\b`)
 
 // Queries reports whether sql is one query in the connection's own SQL.
 func (c Connection) Queries(sql string) bool {

@@ -46,9 +46,10 @@ func (s Site) archive(a repository.Attempt) error {
 // accepted and have failed go to fail/error, which becomes their origin.
 func (s Site) giveBack(a *repository.Attempt, failed bool) error {
 	claimed := s.path(claimDir(*a))
-	if a.Origin == intake.ReceiveDir {
+	switch a.Origin {
+	case intake.ReceiveDir:
 		return s.returnToSender(*a)
-	} else if a.Origin == "" { // anything there is what it had extracted
+	case "": // anything there is what it had extracted
 		return os.RemoveAll(claimed)
 	}
 	if failed && intake.Exists(claimed) || intake.Exists(s.path(errorDir(*a))) {

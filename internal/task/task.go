@@ -151,7 +151,7 @@ func (o Order) Bind(sql string) string {
 func (s Site) Load(o Order) pipeline.Load {
 	table := *o.Table
 	table.Select, table.Rule.DeletedWhen = o.Bind(table.Select), o.Bind(table.Rule.DeletedWhen)
-	table.Rules = table.Rules.Bind(o.Bind, o.values())
+	table.Rules = table.Bind(o.Bind, o.values())
 	return pipeline.Load{Job: o.Job.Name, Date: o.Date, Table: table, Files: s.paths(o.Input.Paths()),
 		Extraction: s.extraction(o), Way: o.Way, UndoDays: s.UndoDays, Progress: o.Progress}
 }

@@ -33,7 +33,7 @@ type handle struct {
 
 func (h handle) allocate(kind C.SQLSMALLINT) (handle, error) {
 	child := handle{kind: kind}
-	err := h.check(C.SQLAllocHandle(kind, h.ptr, &child.ptr))
+	err := h.check(C.SQLAllocHandle(kind, h.ptr, &child.ptr)) //nolint:gocritic // it sees cgo's own code
 	return child, err
 }
 
@@ -105,7 +105,7 @@ func (c *conn) connect(address string) (err error) {
 		return err
 	}
 	C.setConn(c.dbc.ptr, C.SQL_ATTR_LOGIN_TIMEOUT, loginSeconds)
-	if err := c.dbc.check(C.SQLDriverConnectW(C.SQLHDBC(c.dbc.ptr), nil, wide(address), C.SQL_NTS, nil, 0, nil, C.SQL_DRIVER_NOPROMPT)); err != nil {
+	if err := c.dbc.check(C.SQLDriverConnectW(c.dbc.ptr, nil, wide(address), C.SQL_NTS, nil, 0, nil, C.SQL_DRIVER_NOPROMPT)); err != nil {
 		return err
 	}
 	C.setConn(c.dbc.ptr, C.SQL_ATTR_ACCESS_MODE, C.SQL_MODE_READ_ONLY) // a hint, which a driver may refuse
@@ -123,7 +123,7 @@ func (c *conn) Rollback() error {
 func (c *conn) Close() error {
 	if c.dbc.ptr != nil {
 		_ = c.Rollback() // it may never have connected
-		C.SQLDisconnect(C.SQLHDBC(c.dbc.ptr))
+		C.SQLDisconnect(c.dbc.ptr)
 	}
 	c.dbc.free()
 	c.env.free()
@@ -153,7 +153,7 @@ func (s statement) QueryContext(ctx context.Context, _ []driver.NamedValue) (dri
 		return nil, err
 	}
 	r := newRows(ctx, h)
-	if err = h.check(C.SQLExecDirectW(r.stmt(), wide(s.query), C.SQL_NTS)); err == nil {
+	if err = h.check(C.SQLExecDirectW(r.ptr, wide(s.query), C.SQL_NTS)); err == nil {
 		err = r.describe()
 	}
 	if err != nil {

@@ -57,7 +57,7 @@ type rows struct {
 func newRows(ctx context.Context, h handle) *rows {
 	r, cancelled := &rows{handle: h}, make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		C.SQLCancel(r.stmt())
+		C.SQLCancel(r.ptr)
 		close(cancelled)
 	})
 	r.unwatch = func() {
@@ -68,8 +68,6 @@ func newRows(ctx context.Context, h handle) *rows {
 	return r
 }
 
-func (r *rows) stmt() C.SQLHSTMT { return C.SQLHSTMT(r.ptr) }
-
 func (r *rows) Close() error {
 	r.unwatch()
 	r.free()
@@ -78,7 +76,7 @@ func (r *rows) Close() error {
 
 func (r *rows) describe() error {
 	var count C.SQLSMALLINT
-	if err := r.check(C.SQLNumResultCols(r.stmt(), &count)); err != nil {
+	if err := r.check(C.SQLNumResultCols(r.ptr, &count)); err != nil {
 		return err
 	}
 	for i := range C.SQLUSMALLINT(count) {
@@ -87,10 +85,10 @@ func (r *rows) describe() error {
 			code, scale   C.SQLSMALLINT
 			size          C.SQLULEN
 		)
-		if err := r.check(C.SQLDescribeColW(r.stmt(), i+1, chars(label[:]), C.SQLSMALLINT(len(label)), nil, &code, &size, &scale, nil)); err != nil {
+		if err := r.check(C.SQLDescribeColW(r.ptr, i+1, chars(label[:]), C.SQLSMALLINT(len(label)), nil, &code, &size, &scale, nil)); err != nil {
 			return err
 		}
-		if err := r.check(C.SQLColAttributeW(r.stmt(), i+1, C.SQL_DESC_TYPE_NAME, C.SQLPOINTER(&native[0]), C.SQLSMALLINT(len(native)), nil, nil)); err != nil {
+		if err := r.check(C.SQLColAttributeW(r.ptr, i+1, C.SQL_DESC_TYPE_NAME, C.SQLPOINTER(chars(native[:])), C.SQLSMALLINT(len(native)), nil, nil)); err != nil {
 			return err
 		}
 		// ODBC has no time zones, and a driver may drop one without a word.
@@ -121,7 +119,7 @@ func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool)
 }
 
 func (r *rows) Next(values []driver.Value) error {
-	result := C.SQLFetch(r.stmt())
+	result := C.SQLFetch(r.ptr)
 	if result == C.SQL_NO_DATA {
 		return io.EOF
 	} else if err := r.check(result); err != nil {
@@ -154,7 +152,7 @@ func (r *rows) get(i int, c *column) (null bool, _ error) {
 		room := c.value[len(c.value):cap(c.value)]
 		room = room[:len(room)&^1]
 		var left C.SQLLEN
-		result := C.SQLGetData(r.stmt(), C.SQLUSMALLINT(i+1), c.as, C.SQLPOINTER(&room[0]), C.SQLLEN(len(room)), &left)
+		result := C.SQLGetData(r.ptr, C.SQLUSMALLINT(i+1), c.as, C.SQLPOINTER(&room[0]), C.SQLLEN(len(room)), &left)
 		if result == C.SQL_NO_DATA {
 			return false, nil
 		} else if err := r.check(result); err != nil || left == C.SQL_NULL_DATA {
