@@ -32,6 +32,20 @@ update dw.customer h set e_date = '2026-01-02' from diff d where d.was and h.id 
 insert into dw.customer select * exclude (was, stays), '2026-01-02', '3000-12-31' from diff where stays;
 commit;`, eachColumn(1, "s.%[1]s is distinct from h.%[1]s", " or "))
 
+	// DuckDB writes the file, and on the other side reads it by its own reader.
+	converted := func(format, ending, copyAs string) race {
+		path := file + "." + ending
+		return race{
+			name: ending, work: "the same rows in " + format + ", into DuckDB", beside: "COPY of that file",
+			files:   map[string]string{"jobs/a.yaml": fmt.Sprintf(`stg.customer: {load: {file: "customer_{date}.%s"}, columns: {%s}}`, ending, eachColumn(0, "%s: %q", ", "))},
+			prepare: makeFile + fmt.Sprintf(`[ -f "%s" ] || { dayend sql "%s copy stg.customer to '%[1]s' (format %[3]s)"; rm -r state; }`, path, copyFrom(file+".utf8"), copyAs),
+			reset:   fmt.Sprintf(`ln "%s" DATA/receive/customer_20260101.%s`, path, ending),
+			ours:    "dayend run --date 20260101",
+			theirs:  fmt.Sprintf(`dayend sql "create schema stg; create table stg.customer %s; copy stg.customer from '%s' (format %s)"`, definition, path, copyAs),
+			result:  digest("stg.customer"),
+		}
+	}
+
 	return []race{{
 		name: "file-history", work: fmt.Sprintf("%d rows, GBK file to history, day 2", large), beside: "iconv, COPY, diff, UPDATE, INSERT",
 		files:   map[string]string{"jobs/a.yaml": loadJob("dw.customer", ", mode: history, key: id")},
@@ -65,7 +79,7 @@ dayend sql "drop schema stg cascade; checkpoint; ` + copyFrom(day2+".utf8") + `"
 		ours:    "dayend run --date 20260101",
 		theirs:  `dayend sql "` + copyFrom(file+".utf8") + `"`,
 		result:  digest("stg.customer"),
-	}, {
+	}, converted("JSON Lines", "jsonl", "json"), converted("Parquet", "parquet", "parquet"), {
 		name: "postgres", work: "the GBK file into PostgreSQL", beside: "`psql \\copy` of UTF-8",
 		files:   map[string]string{"jobs/a.yaml": loadJob("stg.customer", "")},
 		prepare: makeFile + `echo "connections: {warehouse: '$DAYEND_TEST_POSTGRES'}" >dayend.yaml`,

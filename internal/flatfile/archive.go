@@ -27,6 +27,7 @@ var ErrEncrypted = errors.New("it is encrypted; unpack it with its password firs
 type member struct {
 	name string
 	mode fs.FileMode
+	size uint64
 	open func() (io.Reader, error)
 }
 
@@ -34,6 +35,7 @@ type member struct {
 type members struct {
 	parcel *parcel
 	entry  func() (member, error) // io.EOF after the last
+	sizes  allowance              // of those given; a sparse one is larger than its archive
 	given  map[string]bool
 	others []string // a few of those that the pattern left out
 }
@@ -53,7 +55,7 @@ func (p *parcel) list() (*members, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &members{parcel: p, given: map[string]bool{}}
+	m := &members{parcel: p, sizes: p.layout.allowance(), given: map[string]bool{}}
 	switch {
 	case isZip(head):
 		z, err := p.content.zip()
@@ -61,7 +63,7 @@ func (p *parcel) list() (*members, error) {
 			return nil, err
 		}
 		if !isWorkbook(z) {
-			m.entry = p.zipEntries(z)
+			m.entry = zipEntries(z)
 			return m, nil
 		} else if p.layout.Format != XLSX {
 			return nil, fmt.Errorf("%s is a workbook; set format: xlsx", p.content.name)
@@ -87,10 +89,10 @@ func (s *stream) zip() (*zip.Reader, error) {
 	return z, nil
 }
 
-func (p *parcel) zipEntries(z *zip.Reader) func() (member, error) {
+func zipEntries(z *zip.Reader) func() (member, error) {
 	var all []member
 	for _, f := range z.File {
-		all = append(all, member{memberName(f.Name), f.Mode(), func() (io.Reader, error) { return p.unzip(f) }})
+		all = append(all, member{memberName(f.Name), f.Mode(), f.UncompressedSize64, func() (io.Reader, error) { return unzip(f) }})
 	}
 	slices.SortStableFunc(all, func(a, b member) int { return cmp.Compare(a.name, b.name) })
 	return func() (next member, _ error) {
@@ -102,13 +104,10 @@ func (p *parcel) zipEntries(z *zip.Reader) func() (member, error) {
 	}
 }
 
-// unzip returns a reader that verifies the checksum at its end.
-func (p *parcel) unzip(f *zip.File) (io.Reader, error) {
+// unzip returns a reader that verifies the stated size and checksum at its end.
+func unzip(f *zip.File) (io.Reader, error) {
 	if f.Flags&1 != 0 {
 		return nil, ErrEncrypted
-	}
-	if err := p.room(f.UncompressedSize64); err != nil {
-		return nil, err
 	}
 	r, err := f.Open()
 	if errors.Is(err, zip.ErrAlgorithm) {
@@ -116,11 +115,11 @@ func (p *parcel) unzip(f *zip.File) (io.Reader, error) {
 	} else if err != nil {
 		return nil, damaged("zip", err)
 	}
-	return &unpacker{method: "zip", from: r, parcel: p}, nil
+	return &unpacker{method: "zip", from: r}, nil
 }
 
 func (p *parcel) tarEntries() func() (member, error) {
-	from := &tally{from: p.content}
+	from := &watched{from: p.content}
 	t := tar.NewReader(from)
 	return func() (member, error) {
 		h, err := t.Next()
@@ -130,28 +129,24 @@ func (p *parcel) tarEntries() func() (member, error) {
 		case err != nil:
 			return member{}, fmt.Errorf("%s: %w", p.content.name, damaged("tar", err))
 		}
-		m := member{memberName(h.Name), h.FileInfo().Mode(), func() (io.Reader, error) {
-			if h.Size > 0 && p.content.whole != nil { // a sparse member is larger than the archive
-				return &unpacker{method: "tar", from: t, parcel: p}, nil
-			}
-			return &unpacker{method: "tar", from: t}, p.room(uint64(max(0, h.Size-sampleSize)))
-		}}
-		if h.Typeflag == tar.TypeLink {
+		m := member{memberName(h.Name), h.FileInfo().Mode(), uint64(h.Size), func() (io.Reader, error) { return &unpacker{method: "tar", from: t}, nil }}
+		switch h.Typeflag {
+		case tar.TypeLink:
 			m.mode = fs.ModeSymlink
-		} else if h.Typeflag == tar.TypeXGlobalHeader {
+		case tar.TypeXGlobalHeader:
 			m.mode = fs.ModeDir
 		}
 		return m, nil
 	}
 }
 
-// tally notes that a reader was asked for more than it had.
-type tally struct {
+// watched notes that a reader was asked for more than it had.
+type watched struct {
 	from   io.Reader
 	ranOut bool
 }
 
-func (t *tally) Read(b []byte) (int, error) {
+func (t *watched) Read(b []byte) (int, error) {
 	n, err := t.from.Read(b)
 	t.ranOut = t.ranOut || n == 0 && err != nil
 	return n, err
@@ -219,7 +214,7 @@ func (ms *members) open(m member) (*stream, error) {
 		return nil, fmt.Errorf("%s is a link or a device, not a file; set members to leave it out", name)
 	}
 	r, err := m.open()
-	if err != nil {
+	if err = cmp.Or(err, ms.sizes.spend(m.size)); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return ms.parcel.stream(name, r, nil)

@@ -78,7 +78,7 @@ func (r *rowReader) row() (row sheetRow, blank bool) {
 	r.line++
 	for name, value, ok := r.attribute(); ok; name, value, ok = r.attribute() {
 		if string(name) == "r" {
-			r.line = int64(whole(value))
+			r.line = int64(natural(value))
 		}
 	}
 	if r.line <= before {
@@ -115,7 +115,7 @@ func (r *rowReader) cell(after int) (c sheetCell, filled bool) {
 		case "r":
 			column = columnNumber(value)
 		case "s":
-			c.style = int32(whole(value))
+			c.style = int32(natural(value))
 		case "t":
 			kind = cellTypes[string(value)]
 		}
@@ -140,7 +140,7 @@ func (r *rowReader) cell(after int) (c sheetCell, filled bool) {
 		c.kind = unsavedCell
 		return c, formula
 	case kind == "s":
-		if c.text, filled = r.book.shared(whole(c.text)); !filled {
+		if c.text, filled = r.book.shared(natural(c.text)); !filled {
 			r.err = damaged("workbook's", errors.New("a cell refers to a text that is not there"))
 		}
 	case kind == "":
@@ -158,8 +158,8 @@ func (r *rowReader) cell(after int) (c sheetCell, filled bool) {
 // cellTypes leaves out n, for a number, which is the default.
 var cellTypes = map[string]string{"s": "s", "str": "str", "inlineStr": "str", "b": "b", "d": "d", "e": "e"}
 
-// whole returns a number that is not negative, or -1.
-func whole(digits []byte) int {
+// natural returns a number that is not negative, or -1.
+func natural(digits []byte) int {
 	n, err := strconv.ParseUint(string(digits), 10, 31)
 	if err != nil {
 		return -1

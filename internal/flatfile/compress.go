@@ -3,6 +3,7 @@ package flatfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ var bzip2Magic = regexp.MustCompile(`^BZh[1-9]1AY&SY`)
 // by their first bytes, and nil for any other.
 func (p *parcel) uncompress(r *bufio.Reader) (*unpacker, error) {
 	magic, _ := r.Peek(10) // reading gives the error again
-	u := &unpacker{parcel: p}
+	u := &unpacker{within: &p.unpacked}
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1F\x8B\x08")):
 		u.method = "gzip"
@@ -41,11 +42,26 @@ func (p *parcel) uncompress(r *bufio.Reader) (*unpacker, error) {
 	return u, nil
 }
 
-// unpacker keeps a damaged stream from passing for a short one, and a parcel within its limit.
+// allowance counts what a file has unpacked to.
+type allowance struct{ limit, spent uint64 }
+
+func (l Layout) allowance() allowance {
+	return allowance{limit: uint64(cmp.Or(l.MaxUnpacked, DefaultMaxUnpacked))}
+}
+
+func (a *allowance) spend(bytes uint64) error {
+	if bytes > a.limit-a.spent {
+		return unpackError(fmt.Sprintf("it unpacks to more than max_unpacked, %d bytes", a.limit))
+	}
+	a.spent += bytes
+	return nil
+}
+
+// unpacker keeps a damaged stream from passing for a short one.
 type unpacker struct {
 	method string
 	from   io.Reader
-	parcel *parcel // nil if the bytes have been counted already
+	within *allowance // nil if its size was known, and has been spent
 	err    error
 }
 
@@ -55,11 +71,10 @@ func (u *unpacker) Read(b []byte) (n int, _ error) {
 	}
 	if n, u.err = u.from.Read(b); u.err != nil && !errors.Is(u.err, io.EOF) {
 		u.err = damaged(u.method, u.err)
-	} else if u.parcel != nil {
-		if err := u.parcel.room(uint64(n)); err != nil {
-			n, u.err = 0, unpackError(err.Error())
+	} else if u.within != nil {
+		if err := u.within.spend(uint64(n)); err != nil {
+			n, u.err = 0, err
 		}
-		u.parcel.unpacked += int64(n)
 	}
 	return n, u.err
 }

@@ -156,7 +156,7 @@ func (d *dbase) store(p *parser, b *builder, f *dbaseField, raw []byte) (reason 
 	}
 	switch {
 	case len(raw) == 0 && f.kind != 'V':
-	case f.Type.IsText():
+	case f.Type.IsText(), f.Type.Kind == schema.Binary && b.Type.Kind != schema.Binary:
 		return p.addWritten(b, d.charset, raw)
 	default:
 		text, err := f.spell(p.unescaped[:0], raw)

@@ -15,7 +15,7 @@ import (
 // objects is what a parser keeps for JSON Lines, where each line is an object.
 type objects struct {
 	decoder jsontext.Decoder
-	line    bytes.Buffer
+	source  bytes.Buffer
 	decoded []byte
 	keys    map[string]int // as they are written, with their columns
 	recent  []knownKey     // those of the last object, which the next is likely to repeat
@@ -36,9 +36,9 @@ func (p *parser) object(r record) (column, reason string) {
 		}
 		line = p.decoded
 	}
-	p.objects.line = *bytes.NewBuffer(bytes.TrimPrefix(line, []byte("\uFEFF")))
+	p.source = *bytes.NewBuffer(bytes.TrimPrefix(line, []byte("\uFEFF")))
 	d := &p.decoder
-	d.Reset(&p.objects.line, jsontext.AllowDuplicateNames(true)) // member finds those of columns, in any spelling
+	d.Reset(&p.source, jsontext.AllowDuplicateNames(true)) // member finds those of columns, in any spelling
 	if first, err := d.ReadToken(); err != nil || first.Kind() != '{' {
 		return "", "the line is not a JSON object; the format jsonl has one on each line"
 	}
@@ -91,8 +91,9 @@ func (p *parser) columnOf(key []byte, nth int) knownKey {
 	if nth < len(p.recent) && p.recent[nth].written == string(key) {
 		return p.recent[nth]
 	}
-	known, ok := knownKey{written: string(key)}, false
-	if known.column, ok = p.keys[known.written]; !ok {
+	column, ok := p.keys[string(key)]
+	known := knownKey{string(key), column}
+	if !ok {
 		if known.column = headed(p.reader.columns, keyName(known.written)); known.column >= 0 && len(p.keys) < 2*maxFields {
 			p.keys[known.written] = known.column
 		}

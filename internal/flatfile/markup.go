@@ -7,7 +7,9 @@ import (
 	"html"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -171,7 +173,7 @@ func (m *markup) text(dst []byte, name string) []byte {
 
 var (
 	references = regexp.MustCompile(`&#?\w+;|\r\n?`)
-	codeEscape = regexp.MustCompile(`_x[[:xdigit:]]{4}_`) // a character that XML cannot hold
+	codeEscape = regexp.MustCompile(`(_x[[:xdigit:]]{4}_)+`) // characters that XML cannot hold
 )
 
 func resolve(reference []byte) []byte {
@@ -179,8 +181,11 @@ func resolve(reference []byte) []byte {
 		return []byte{'\n'}
 	}
 	if number, ok := bytes.CutPrefix(reference[:len(reference)-1], []byte("&#")); ok { // HTML would change some
-		digits, hex := bytes.CutPrefix(number, []byte("x"))
-		if r, err := strconv.ParseInt(string(digits), map[bool]int{false: 10, true: 16}[hex], 32); err == nil {
+		base := 10
+		if digits, ok := bytes.CutPrefix(number, []byte("x")); ok {
+			number, base = digits, 16
+		}
+		if r, err := strconv.ParseInt(string(number), base, 32); err == nil {
 			return utf8.AppendRune(nil, rune(r))
 		}
 	}
@@ -208,8 +213,12 @@ func unescapeCodes(text []byte, start int) []byte {
 	if !bytes.Contains(text[start:], []byte("_x")) {
 		return text
 	}
-	return append(text[:start], codeEscape.ReplaceAllFunc(text[start:], func(code []byte) []byte {
-		r, _ := strconv.ParseUint(string(code[2:6]), 16, 16)
-		return utf8.AppendRune(nil, rune(r))
+	return append(text[:start], codeEscape.ReplaceAllFunc(text[start:], func(codes []byte) []byte {
+		var units []uint16
+		for code := range slices.Chunk(codes, len("_x000D_")) {
+			unit, _ := strconv.ParseUint(string(code[2:6]), 16, 16)
+			units = append(units, uint16(unit))
+		}
+		return []byte(string(utf16.Decode(units)))
 	})...)
 }

@@ -100,7 +100,8 @@ func (m *memoFile) read(pointer []byte, limit int) memo {
 	} else if number == 0 {
 		return memo{}
 	}
-	at, size := int64(number)*m.blockSize, int64(-1)
+	at := int64(number) * m.blockSize
+	var size int64
 	var head [8]byte
 	_, _ = m.whole.ReadAt(head[:], at) // a short file is found out below
 	switch {

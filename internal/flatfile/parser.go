@@ -104,7 +104,8 @@ func (p *parser) row(r record) (column, reason string) {
 	f := p.block.file
 	if p.layout.Format == JSONLines {
 		return p.object(r)
-	} else if p.widths != nil {
+	}
+	if p.widths != nil {
 		reason = p.slice(r)
 	} else if r.flaw != sound || r.count != len(f.order) || p.layout.TrailingDelimiter {
 		reason = p.miscount(r)

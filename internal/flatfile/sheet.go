@@ -182,11 +182,10 @@ func (s *sheet) spell(dst []byte, c sheetCell, t schema.Type) (text []byte, kind
 	case booleanCell:
 		return strconv.AppendBool(dst, string(c.text) == "1" || string(c.text) == "true"), schema.Boolean, ""
 	case dateCell:
-		text = append(dst, bytes.TrimSuffix(c.text, []byte("Z"))...)
-		if bytes.IndexByte(text, '-') < 0 {
-			return bytes.TrimPrefix(text, []byte("T")), schema.Time, ""
+		if kind = schema.Timestamp; bytes.IndexByte(c.text, '-') < 0 {
+			kind = schema.Time
 		}
-		return text, schema.Timestamp, ""
+		return append(dst, bytes.Trim(c.text, "TZ")...), kind, ""
 	case errorCell:
 		return append(dst, c.text...), schema.Varchar, fmt.Sprintf("the cell has the error %s; if it means NULL, list it in null_text", plainUTF8.readable(c.text))
 	case unsavedCell:

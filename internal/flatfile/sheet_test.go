@@ -80,7 +80,7 @@ func TestCells(t *testing.T) {
 		{"text", `<c t="e"><f>1/0</f><v>#DIV/0!</v></c>`, "!the error #DIV/0!"}, {"integer", `<c t="e"><v>#N/A</v></c>`, null},
 		{"text", `<c t="s"><v>1</v></c>`, "a b"}, {"text", `<c t="s"><v>2</v></c>`, "<&\u0080\n\r_x000D_"}, {"text", `<c t="s"><v>0</v></c>`, ""},
 		{"text", `<x:c t = 'str' o=">"><!-- <v> --><x:v><![CDATA[<&amp;>]]></x:v></x:c>`, "<&amp;>"}, {"text", `<c s="1"/>`, null},
-		{"decimal(9,2)", " 1,250.50 ", "1250.50"},
+		{"text", "_xD840__xDC00_", "𠀀"}, {"decimal(9,2)", " 1,250.50 ", "1250.50"},
 	} {
 		shared := `<si/><si><r><t>a </t></r><r><rPr><b/></rPr><t>b</t></r><rPh><t>c</t></rPh></si><si><t>&lt;&amp;&#x80;` + "\r\n" + `_x000D__x005F_x000D_</t></si>`
 		got := read(Input{Paths: save(t, xlsx("", shared, "a|b", c.cell+"|1")), Layout: format(XLSX, nullText("#N/A")), Columns: columns("a " + c.column + ";b")}, blockSize)

@@ -3,7 +3,6 @@ package flatfile
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -53,13 +52,13 @@ type parcel struct {
 	content  *stream
 	members  *members // nil unless it is an archive
 	taken    bool     // of one that is not
-	unpacked int64
+	unpacked allowance
 	opened   []*os.File
 }
 
 // openParcel copies the file's bytes to seen, all of them by the time that next returns io.EOF.
 func openParcel(path string, l Layout, seen io.Writer) (*parcel, error) {
-	p := &parcel{path: path, layout: l}
+	p := &parcel{path: path, layout: l, unpacked: l.allowance()}
 	f, whole, err := p.open(path)
 	if err != nil {
 		return nil, err
@@ -110,15 +109,6 @@ func (p *parcel) next() (*stream, error) {
 		return nil, fmt.Errorf("%s: %w", p.content.name, err)
 	}
 	return nil, io.EOF
-}
-
-// room returns an error if n more bytes would take the parcel past its limit.
-func (p *parcel) room(n uint64) error {
-	limit := int64(cmp.Or(p.layout.MaxUnpacked, DefaultMaxUnpacked))
-	if p.unpacked > limit || n > uint64(limit-p.unpacked) {
-		return fmt.Errorf("it unpacks to more than max_unpacked, %d bytes", limit)
-	}
-	return nil
 }
 
 func (p *parcel) Close() (err error) {

@@ -62,7 +62,7 @@ func (p *parser) verifyCount() error {
 			raw = f.counter[p.fields[l.CountField-1].from:p.fields[l.CountField-1].to]
 		}
 	}
-	text, _ := p.charset.text(raw)
+	text, _ := p.text(raw)
 	var digits string
 	if m := oneNumber.FindStringSubmatch(text); m != nil {
 		digits = strings.ReplaceAll(m[1], ",", "")

@@ -44,15 +44,18 @@ func isWorkbook(z *zip.Reader) bool {
 }
 
 func openWorkbook(s *stream) (*workbook, error) {
-	if s.whole == nil || s.Buffered() > 0 { // else it has been found to be a zip
-		head, err := s.sample()
-		if err != nil {
-			return nil, err
-		} else if bytes.HasPrefix(head, compoundMagic) {
-			return nil, fmt.Errorf("%s: %w", s.name, errOldWorkbook)
-		} else if !isZip(head) {
-			return nil, fmt.Errorf("%s is not a workbook: it starts with %s; if it is text, set format: delimited", s.name, plainUTF8.show(head[:min(len(head), 16)]))
-		}
+	whole, err := s.random()
+	if err != nil {
+		return nil, err
+	}
+	head := make([]byte, 16)
+	switch n, _ := whole.ReadAt(head, 0); { // a short file is no zip
+	case bytes.HasPrefix(head, compoundMagic):
+		return nil, fmt.Errorf("%s: %w", s.name, errOldWorkbook)
+	case n == 0:
+		return nil, fmt.Errorf("%s is empty, and so is not a workbook", s.name)
+	case !isZip(head):
+		return nil, fmt.Errorf("%s is not a workbook: it starts with %s; if it is text, set format: delimited", s.name, plainUTF8.show(head[:n]))
 	}
 	z, err := s.zip()
 	if err != nil {
@@ -66,6 +69,11 @@ func openWorkbook(s *stream) (*workbook, error) {
 }
 
 func (w *workbook) read() error {
+	for _, f := range w.File {
+		if err := w.parcel.unpacked.spend(f.UncompressedSize64); err != nil {
+			return err
+		}
+	}
 	var book struct {
 		Properties struct {
 			From1904 bool `xml:"date1904,attr"`
@@ -112,7 +120,7 @@ func (w *workbook) read() error {
 func (w *workbook) open(part string) (io.Reader, error) {
 	for _, f := range w.File {
 		if strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), part) {
-			return w.parcel.unzip(f)
+			return unzip(f)
 		}
 	}
 	return nil, fmt.Errorf("this is not an xlsx workbook: it lacks %s; save it as .xlsx", part)
