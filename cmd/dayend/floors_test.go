@@ -8,7 +8,7 @@ import (
 
 // floors is the architecture: a package imports from its own floor or below.
 var floors = map[string]int{
-	"calendar": 0, "schema": 0, "socket": 0, "whole": 0, "servertest": 0,
+	"calendar": 0, "schema": 0, "socket": 0, "whole": 0, "servertest": 0, "docx": 0,
 	"warehouse": 1, "marker": 1, "copybook": 1, "flatfile": 1, "sqltext": 1, "parquet": 1, "extract": 1,
 	"project": 2, "repository": 2, "apply": 2, "quality": 2, "ledger": 2, "profile": 2,
 	"schedule": 3, "task": 3, "pipeline": 3, "intake": 3, "cleanup": 3, "notify": 3, "remote": 3,

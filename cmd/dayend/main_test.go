@@ -28,11 +28,12 @@ func TestTables(t *testing.T) {
 // TestBatch runs the stories that do not depend on the engine.
 func TestBatch(t *testing.T) { stories(t, "testdata/batch", func() string { return "" }) }
 
-// stories runs scripts, each in a home of its own, with three commands beside testscript's:
+// stories runs scripts, each in a home of its own, with these commands beside testscript's:
 //
 //	exits STATUS ARG...  run dayend, and expect that exit status
 //	send FILE LINE...    write DATA/receive/FILE; a line may have Go's escapes
 //	rows QUERY ROW...    expect exactly these rows, as CSV, in any order
+//	word FILE [LINE...]  write a Word document as docxtest.Make does, or print its text
 func stories(t *testing.T, dir string, settings func() string) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
@@ -44,7 +45,7 @@ func stories(t *testing.T, dir string, settings func() string) {
 			_, err = f.WriteString(settings())
 			return errors.Join(err, f.Close())
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "send": send, "rows": rows},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "send": send, "rows": rows, "word": word},
 	})
 }
 

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -19,7 +20,7 @@ type numerals struct {
 }
 
 func (n *numerals) add(text string) {
-	var whole, fraction, exponent int
+	var whole, fraction, exponent, commas int
 	var pointed, marked, zero bool
 scan:
 	for i, r := range text {
@@ -34,9 +35,14 @@ scan:
 			whole++
 		case r == '.':
 			pointed = true
+		case r == ',':
+			commas, marked = commas+1, true
 		case r == '-' && i == 0:
-		case (r == 'e' || r == 'E') && text[i] < 0x80:
-			exponent, _ = strconv.Atoi(text[i+1:])
+		case r == 'e' || r == 'E':
+			var err error
+			if exponent, err = strconv.Atoi(text[i+1:]); err != nil {
+				exponent, n.coded = 0, cmp.Or(n.coded, excerpt(text))
+			}
 			zero, marked = zero || !pointed && exponent >= 0, true // 12E3 is a code
 			whole += min(max(exponent, -whole), 100)
 			break scan
@@ -53,7 +59,7 @@ scan:
 	if n.coded == "" && (zero && whole > 1 && exponent >= 0 || text[0] == '+' && !pointed && whole > 6) {
 		n.coded = excerpt(text)
 	}
-	if n.grouped == "" && marked && !pointed && strings.ContainsAny(text, ",，") {
+	if n.grouped == "" && commas == 1 && !pointed {
 		n.grouped = excerpt(text)
 	}
 	if whole == len(text) && !marked {

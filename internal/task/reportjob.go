@@ -2,13 +2,27 @@ package task
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
 
 	"dayend/internal/ledger"
+	"dayend/internal/project"
+	"dayend/internal/report"
 	"dayend/internal/repository"
 )
 
-func (s Site) report(context.Context, Order, repository.Attempt, io.Writer) (ledger.Entry, error) {
-	return ledger.Entry{}, errors.ErrUnsupported
+// report runs a report job. It leaves no ledger entry: an attempt that a crash cut short is just made again.
+func (s Site) report(ctx context.Context, o Order, a repository.Attempt, log io.Writer) (entry ledger.Entry, _ error) {
+	spec := o.Job.Output.(*project.ReportSpec)
+	session, err := s.Databases.Session(ctx, s.Connections[a.Connection])
+	if err != nil {
+		return entry, err
+	}
+	defer session.Close()
+	path := filepath.Join(s.Home, "DATA/export", spec.File.For(o.Date))
+	if entry.Written, err = report.Write(ctx, session, report.Order{Spec: spec, Path: path, Values: o.values(), Bind: o.Bind, Log: log}); err == nil {
+		fmt.Fprintln(log, "wrote", path)
+	}
+	return entry, err
 }
