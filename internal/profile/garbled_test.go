@@ -56,7 +56,7 @@ func TestNames(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(missed); missed[utf8AsGBK] > names/100 || missed[utf8AsLatin] > 0 || missed[gbkAsLatin] > names/4 {
+	if t.Log(missed); missed[utf8AsGBK] > names/100 || missed[utf8AsLatin] > 0 || missed[gbkAsLatin] > names/10 {
 		t.Errorf("of %d garbled names, these were missed: %v", names, missed)
 	}
 }

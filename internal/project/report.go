@@ -39,6 +39,7 @@ type NamedQuery struct{ Name, SQL string }
 func (r *jobReader) report(d *draft, f field) *ReportSpec {
 	spec, get := &ReportSpec{}, r.object(f, reportKeys).get
 	parsed(&r.reader, get("file"), &spec.File, func(text string) (FilePattern, error) { return parsePattern(text, d.Params) })
+	d.Repeatable = d.Repeatable || !d.stated.get("repeatable").stated() // it only replaces its own file
 	extension, others := ".xlsx", []string{"values", "tables"}
 	if get("template").stated() {
 		extension, others = ".docx", []string{"sheets"}
