@@ -48,7 +48,7 @@ func proposeChecks(findings []finding, rows int64) (checks []Check) {
 			add("in", List(f.closedList(values)))
 		case f.pattern != "":
 			add("pattern", "'"+f.pattern+"'")
-		case schema.Type{Kind: f.kind}.IsNumber() && !f.negative && !f.unique:
+		case schema.Type{Kind: f.kind}.IsNumber() && !f.negative && !keyName.MatchString(f.Name):
 			add("range", "{min: 0}")
 		}
 	}

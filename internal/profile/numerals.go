@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 )
@@ -40,11 +39,10 @@ scan:
 		case r == '-' && i == 0:
 		case r == 'e' || r == 'E':
 			var err error
-			if exponent, err = strconv.Atoi(text[i+1:]); err != nil {
-				exponent, n.coded = 0, cmp.Or(n.coded, excerpt(text))
+			if exponent, err = strconv.Atoi(text[i+1:]); n.coded == "" && (err != nil || !pointed && exponent >= 0) {
+				n.coded = excerpt(text) // 12E3 is a code
 			}
-			zero, marked = zero || !pointed && exponent >= 0, true // 12E3 is a code
-			whole += min(max(exponent, -whole), 100)
+			whole, zero, marked = whole+min(max(exponent, -whole), 100), zero && whole > 1, true
 			break scan
 		case r > '9' && r != '−':
 			whole, marked = 0, true
@@ -56,7 +54,7 @@ scan:
 	n.count++
 	n.whole, n.scale = max(n.whole, whole), max(n.scale, fraction-max(exponent, -100))
 	n.ornate = n.ornate || marked || pointed || zero && len(text) > 1
-	if n.coded == "" && (zero && whole > 1 && exponent >= 0 || text[0] == '+' && !pointed && whole > 6) {
+	if n.coded == "" && (zero && whole > 1 || text[0] == '+' && !pointed && whole > 6) {
 		n.coded = excerpt(text)
 	}
 	if n.grouped == "" && commas == 1 && !pointed {

@@ -89,7 +89,7 @@ func (t *typing) declared() *reading {
 }
 
 var (
-	codeName  = regexp.MustCompile(`(^|_)(code|cd|tel|phone|mobile|fax|zip|postcode|card_?no|id_?card)$|(电话|電話|手机|手機|传真|卡|证|證|证件|账|帐)(号|號)?(码|碼)?$|[码碼]$|邮编`)
+	codeName  = regexp.MustCompile(`(^|_)(cd|tel|mobile|fax|zip|card_?no|id_?card)$|(code|phone|电话|電話|手机|手機|传真|身份证|邮编|[码碼]|[话話机機卡证證件账帐帳][号號])$`)
 	keyName   = regexp.MustCompile(`(^|_)(id|no|nbr|key|code)$|[号號码碼]$`)
 	likelyDay = regexp.MustCompile(`^(19|20|21|0001|1800|1899|2999|3000|4712|9999)`)
 )
