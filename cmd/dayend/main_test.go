@@ -34,6 +34,7 @@ func TestBatch(t *testing.T) { stories(t, "testdata/batch", func() string { retu
 //	send FILE LINE...    write DATA/receive/FILE; a line may have Go's escapes
 //	rows QUERY ROW...    expect exactly these rows, as CSV, in any order
 //	word FILE [LINE...]  write a Word document as docxtest.Make does, or print its text
+//	cells FILE           print the text of a page that LibreOffice has made
 func stories(t *testing.T, dir string, settings func() string) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
@@ -45,7 +46,7 @@ func stories(t *testing.T, dir string, settings func() string) {
 			_, err = f.WriteString(settings())
 			return errors.Join(err, f.Close())
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "send": send, "rows": rows, "word": word},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "send": send, "rows": rows, "word": word, "cells": cells},
 	})
 }
 

@@ -18,6 +18,7 @@ import (
 
 var reportKeys = keys{
 	{name: "file", shape: aText, doc: "The name to write, with {date}: a .xlsx file, or a .docx file if there is a template."},
+	{name: "folder", shape: aText, doc: "Where to write. Default: " + ExportFolder + "."},
 	{name: "sheets", shape: mapOf(someSQL), doc: "A workbook's sheets in order, each with its query."},
 	{name: "template", shape: aText, doc: "A Word document with placeholders such as {{name.column}}."},
 	{name: "values", shape: mapOf(someSQL), doc: "For the template: queries that give one row, by name."},
@@ -26,6 +27,7 @@ var reportKeys = keys{
 
 // ReportSpec is the definition of one report: Sheets, or else a Template with its Values and Tables.
 type ReportSpec struct {
+	Folder                 string
 	File                   FilePattern
 	Sheets, Values, Tables []NamedQuery
 	Template               *docx.Template
@@ -37,8 +39,14 @@ type ReportSpec struct {
 type NamedQuery struct{ Name, SQL string }
 
 func (r *jobReader) report(d *draft, f field) *ReportSpec {
-	spec, get := &ReportSpec{}, r.object(f, reportKeys).get
-	parsed(&r.reader, get("file"), &spec.File, func(text string) (FilePattern, error) { return parsePattern(text, d.Params) })
+	spec, get := &ReportSpec{Folder: fromHome(r.home, ExportFolder)}, r.object(f, reportKeys).get
+	parsed(&r.reader, get("file"), &spec.File, func(text string) (FilePattern, error) {
+		if strings.Contains(text, "*") {
+			return "", fmt.Errorf("%q: a report's name has no *", text)
+		}
+		return outputPattern(text, d.Params)
+	})
+	parsed(&r.reader, get("folder"), &spec.Folder, r.path)
 	d.Repeatable = d.Repeatable || !d.stated.get("repeatable").stated() // it only replaces its own file
 	extension, others := ".xlsx", []string{"values", "tables"}
 	if get("template").stated() {

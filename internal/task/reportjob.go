@@ -20,7 +20,7 @@ func (s Site) report(ctx context.Context, o Order, a repository.Attempt, log io.
 		return entry, err
 	}
 	defer session.Close()
-	path := filepath.Join(s.Home, "DATA/export", spec.File.For(o.Date))
+	path := filepath.Join(spec.Folder, spec.File.For(o.Date))
 	if entry.Written, err = report.Write(ctx, session, report.Order{Spec: spec, Path: path, Values: o.values(), Bind: o.Bind, Log: log}); err == nil {
 		fmt.Fprintln(log, "wrote", path)
 	}
