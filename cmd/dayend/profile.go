@@ -45,12 +45,12 @@ A file takes the layout flags of dayend load, and needs no home.`,
 	cmd.MarkFlagsMutuallyExclusive("yaml", "json")
 
 	var file project.Table
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		var errs [2]error
 		if *cobol+*dds != "" && !flags.Changed("format") {
 			cobra.CheckErr(flags.Set("format", string(flatfile.Mainframe)))
 		}
-		file.Layout, errs[0] = layout()
+		file.Layout, errs[0] = layout(args...)
 		if file.Columns, errs[1] = parseColumns(*columns); errs[1] == nil && file.Layout.Format == flatfile.Mainframe {
 			errs[1] = describeRecord(&file, *cobol+*dds, *dds != "")
 		}

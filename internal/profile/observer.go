@@ -109,6 +109,8 @@ func (o *observer) conclude() finding {
 		} else {
 			t = o.textType()
 		}
+	} else if t.Native = ""; t.Kind == schema.Other || t.Kind == schema.Binary { // a definition has no name for these
+		t, note, o.types.unsettled = schema.Text, "it is "+o.Type.String(), true
 	}
 	f.Type, f.kind, f.Format, f.Note = t.String(), t.Kind, o.Format, note
 	if r != nil {

@@ -49,7 +49,11 @@ func Files(ctx context.Context, in flatfile.Input, sample int64) (*Profile, erro
 			columns[i].Name = name
 		}
 	}
-	for s = newStudy(columns); err == nil && (sample == 0 || s.rows < sample); {
+	s = newStudy(columns)
+	for _, o := range s.columns { // other formats' numbers come in the plain spelling
+		o.types.comma = in.Layout.DecimalComma && o.Type == schema.Text && (in.Layout.Format == flatfile.Delimited || in.Layout.Format == flatfile.Fixed)
+	}
+	for err == nil && (sample == 0 || s.rows < sample); {
 		var batch arrow.RecordBatch
 		if batch, err = reader.Next(); err == nil {
 			s.add(int(batch.NumRows()), func(column, row int) sql.NullString { return textOf(batch.Column(column), row) })
@@ -103,6 +107,8 @@ func textOf(values arrow.Array, row int) sql.NullString {
 	switch values := values.(type) {
 	case *array.String:
 		text = values.Value(row)
+	case *array.Binary:
+		text = fmt.Sprintf(`\x%x`, values.Value(row))
 	case *array.Decimal64:
 		text = values.Value(row).ToString(values.DataType().(arrow.DecimalType).GetScale())
 	case *array.Decimal128:

@@ -16,6 +16,7 @@ type typing struct {
 	numerals
 	readings  []*reading // in order of preference
 	pending   []string
+	comma     bool // numbers are written as 1.234,50
 	clocked   bool // a value has a time of day
 	unsettled bool // it is text only until someone answers its note, so checks on text would not last
 }
@@ -61,10 +62,20 @@ func newTyping(c schema.Column) (t typing) {
 
 // add takes a value with no blanks around it, which must stay valid until judge is called.
 func (t *typing) add(text string) {
-	t.numerals.add(text)
+	t.numerals.add(t.pointed(text))
 	if len(t.readings) > 0 {
 		t.pending, t.clocked = append(t.pending, text), t.clocked || strings.IndexByte(text, ':') >= 0
 	}
+}
+
+var marksSwapped = strings.NewReplacer(",", ".", ".", ",")
+
+// pointed spells a number with a decimal point.
+func (t *typing) pointed(text string) string {
+	if t.comma {
+		return marksSwapped.Replace(text)
+	}
+	return text
 }
 
 func (t *typing) judge() {
@@ -74,7 +85,14 @@ func (t *typing) judge() {
 				r.judge([]string{t.grouped})
 			}
 		}
-		r.judge(t.pending)
+		values := t.pending
+		if t.comma && r.Type.Kind == schema.Decimal {
+			values = make([]string, len(values))
+			for i, text := range t.pending {
+				values[i] = t.pointed(text)
+			}
+		}
+		r.judge(values)
 	}
 	clear(t.pending)
 	t.readings, t.pending = slices.DeleteFunc(t.readings, (*reading).hopeless), t.pending[:0]
@@ -140,11 +158,13 @@ func (t *typing) calendrical(r *reading, name string) bool {
 }
 
 func (t *typing) nearMiss(r *reading) string {
-	reason := strings.ReplaceAll(r.reason, r.Type.String(), "number")
-	if r.Type.Kind != schema.Decimal {
-		reason = r.reason
+	switch {
+	case r.Type.Kind != schema.Decimal:
+		return "text, because " + r.reason
+	case t.comma:
+		return fmt.Sprintf("text, because %q is not a number with a decimal comma", t.pointed(r.misfits[0]))
 	}
-	return "text, because " + reason
+	return "text, because " + strings.ReplaceAll(r.reason, r.Type.String(), "number")
 }
 
 // roomy returns a reading's type, with room for a number a thousand times greater.
