@@ -53,7 +53,7 @@ func Files(ctx context.Context, in flatfile.Input, sample int64) (*Profile, erro
 	for _, o := range s.columns { // other formats' numbers come in the plain spelling
 		o.types.comma = in.Layout.DecimalComma && o.Type == schema.Text && (in.Layout.Format == flatfile.Delimited || in.Layout.Format == flatfile.Fixed)
 	}
-	for err == nil && (sample == 0 || s.rows < sample); {
+	for err == nil && (sample == 0 || s.rows < sample) {
 		var batch arrow.RecordBatch
 		if batch, err = reader.Next(); err == nil {
 			s.add(int(batch.NumRows()), func(column, row int) sql.NullString { return textOf(batch.Column(column), row) })

@@ -134,6 +134,9 @@ func (r *jobReader) template(d *draft, f field, spec *ReportSpec, known map[stri
 	}
 }
 
+// Daily reports whether each date has a file of its own.
+func (s *ReportSpec) Daily() bool { return s.File.spells("DD") }
+
 // Queries implements Output.
 func (s *ReportSpec) Queries() (queries []string) {
 	for _, query := range slices.Concat(s.Sheets, s.Values, s.Tables) {

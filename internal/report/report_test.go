@@ -41,7 +41,7 @@ func TestQueriesSeeOneState(t *testing.T) {
 		must(report.Write(t.Context(), sessions[1], order))
 		data, err := os.ReadFile(order.Path)
 		must(nil, err)
-		if text, err := docxtest.Text(data); text != "\n1 1\n\n" {
+		if text, err := docxtest.Text(data); text != "1 1\n" {
 			t.Errorf("%q, %v", text, err)
 		}
 	})
