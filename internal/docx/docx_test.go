@@ -59,7 +59,7 @@ func TestFill(t *testing.T) {
 
 func TestRunsEndAnywhere(t *testing.T) {
 	line := []rune("前{{v.a}}{{v.额}} & {{v.c}}")
-	for i := range len(line) {
+	for i := range line {
 		for j := i; j <= len(line); j++ {
 			split := string(line[:i]) + "¦" + string(line[i:j]) + "¦" + string(line[j:])
 			if got, err := filled(docxtest.Make(split)); got != "前<a><额> & <c>\n" {

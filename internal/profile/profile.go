@@ -126,11 +126,11 @@ func (p *Profile) Brief() string {
 	} else if len(p.Columns) > most {
 		parts = append(parts, "…")
 	}
-	brief := strings.Join(parts, ", ")
+	parts = []string{strings.Join(parts, ", ")}
 	for _, c := range p.Checks {
 		if !c.Warn && len(c.Argument) < 100 {
-			brief += "; " + c.Kind + ": " + c.Argument
+			parts = append(parts, c.Kind+": "+c.Argument)
 		}
 	}
-	return brief
+	return strings.Join(parts, "; ")
 }

@@ -21,13 +21,14 @@ const (
 func Make(lines ...string) []byte {
 	var body, header, footer string
 	for _, line := range lines {
-		if text, ok := strings.CutPrefix(line, "header: "); ok {
+		switch place, text, _ := strings.Cut(line, ": "); {
+		case place == "header":
 			header = paragraph(text)
-		} else if text, ok := strings.CutPrefix(line, "footer: "); ok {
+		case place == "footer":
 			footer = paragraph(text)
-		} else if strings.HasPrefix(line, "<") {
+		case strings.HasPrefix(line, "<"):
 			body += line
-		} else if strings.Contains(line, "|") {
+		case strings.Contains(line, "|"):
 			before, open := strings.CutSuffix(body, "</w:tbl>")
 			if body = before; !open {
 				body += `<w:tbl><w:tblPr><w:tblW w:w="5000" w:type="pct"/></w:tblPr><w:tblGrid>` + strings.Repeat(`<w:gridCol w:w="2000"/>`, strings.Count(line, "|")+1) + "</w:tblGrid>"
@@ -37,7 +38,7 @@ func Make(lines ...string) []byte {
 				body += "<w:tc>" + paragraph(cell) + "</w:tc>"
 			}
 			body += "</w:tr></w:tbl>"
-		} else {
+		default:
 			body += paragraph(line)
 		}
 	}
