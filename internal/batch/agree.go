@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dayend/internal/apply"
 	"dayend/internal/backup"
 	"dayend/internal/calendar"
 	"dayend/internal/project"
@@ -37,82 +38,105 @@ type Span struct {
 	SideEffects   bool
 }
 
+// agreement is the work of making the repository agree with a restore.
+type agreement struct {
+	*Home
+	Restoration
+	done       *Restored
+	connection string
+	sessions   map[string]warehouse.Session // by connection
+
+	owners   map[string]backup.Place // by job
+	restored map[backup.Place]bool
+
+	// ours is false of a set that was put beside the tables that the jobs maintain, and so says nothing of the jobs.
+	ours bool
+}
+
 func (h *Home) agree(ctx context.Context, r Restoration, connection string, copied *repository.Copied, done *Restored) error {
-	ledgers := ledgers{h, map[string]warehouse.Session{}}
-	defer ledgers.close()
-	session, err := ledgers.session(ctx, connection)
+	a := agreement{Home: h, Restoration: r, done: done, connection: connection,
+		sessions: map[string]warehouse.Session{}, restored: map[backup.Place]bool{}}
+	defer a.close()
+	session, err := a.session(ctx, connection)
 	if err != nil {
 		return err
 	}
-	owners, restored := h.ownersAfter(done.Set, connection, session.Dialect()), map[backup.Place]bool{}
+	a.owners = h.ownersAfter(done.Set, connection, session.Dialect())
 	for _, c := range done.Changes {
-		restored[backup.Place{Connection: connection, Table: strings.ToLower(c.Table.String())}] = true
+		a.restored[backup.Place{Connection: connection, Table: strings.ToLower(c.Table.String())}] = true
 	}
-	// A set that is put beside the tables that the jobs maintain says nothing of the jobs.
-	ours := connection == done.Set.Connection || slices.ContainsFunc(h.Jobs, func(j *project.Job) bool { return restored[owners[j.Name]] })
+	a.ours = connection == done.Set.Connection || slices.ContainsFunc(h.Jobs, func(j *project.Job) bool { return a.restored[a.owners[j.Name]] })
 
-	theirs, err := copied.Jobs(ctx)
+	merged, err := a.merge(ctx, copied)
 	if err != nil {
 		return err
 	}
-	mine, err := h.repository.Jobs(ctx)
+	jobs, err := h.repository.Jobs(ctx)
 	if err != nil {
 		return err
 	}
-	known, merged := map[string]bool{}, []string{}
-	for _, job := range mine {
-		known[job.Name] = true
-	}
-	for _, job := range theirs {
-		at, isOwner := owners[job.Name]
-		wanted := restored[at] || ours && len(r.Tables) == 0
-		if wanted && isOwner && !restored[at] { // a job whose table is gone starts afresh
-			commits, err := ledgers.commits(ctx, job.Name, at)
-			if err != nil {
-				return err
-			}
-			wanted = len(commits) > 0 && (r.Repository || !known[job.Name])
-		}
-		if wanted {
-			merged = append(merged, job.Name)
-		}
-	}
-	if err := h.repository.Merge(ctx, copied, merged); err != nil {
-		return err
-	}
-
 	var change repository.Change
-	concerned, writers := map[string]bool{}, h.writersOf(done, connection, ours)
-	for _, name := range merged {
-		_, concerned[name] = owners[name]
-	}
-	for name := range known {
-		concerned[name] = concerned[name] || restored[owners[name]]
-	}
-	maps.Copy(concerned, writers)
-	for _, name := range slices.Sorted(maps.Keys(concerned)) {
-		if !concerned[name] {
-			continue
+	writers := h.writersOf(done, connection, a.ours)
+	for _, job := range jobs {
+		var changed, stale []repository.Run
+		if at, isOwner := a.owners[job.Name]; isOwner && (merged[job.Name] || a.ours && at.Connection == connection) {
+			changed, stale, err = a.compare(ctx, job.Name, merged[job.Name] || a.restored[at])
+		} else if writers[job.Name] {
+			var runs []repository.Completed
+			runs, err = h.repository.Completions(ctx, job.Name)
+			stale = staleFrom(runs, func(run repository.Completed) bool { return run.Ended > done.Set.Taken.UnixMicro() })
 		}
-		runs, err := h.repository.Completions(ctx, name)
 		if err != nil {
 			return err
 		}
-		lost := func(run repository.Completed) bool { return run.Ended > done.Set.Taken.UnixMicro() }
-		if !writers[name] {
-			commits, err := ledgers.commits(ctx, name, owners[name])
-			if err != nil {
-				return err
-			}
-			lost = commits.lack
-			change.Runs = append(change.Runs, h.ahead(name, runs, commits)...)
-		}
-		if stale := staleFrom(runs, lost); len(stale) > 0 {
-			change.Runs = append(change.Runs, stale...)
-			done.Stale = append(done.Stale, Span{name, stale[0].Date, stale[len(stale)-1].Date, writers[name]})
+		if change.Runs = append(append(change.Runs, changed...), stale...); len(stale) > 0 {
+			done.Stale = append(done.Stale, Span{job.Name, stale[0].Date, stale[len(stale)-1].Date, writers[job.Name]})
 		}
 	}
 	return h.repository.Save(change)
+}
+
+// merge gives the repository what the set's copy knows, and returns the jobs concerned.
+func (a agreement) merge(ctx context.Context, copied *repository.Copied) (map[string]bool, error) {
+	theirs, err := copied.Jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	merged := map[string]bool{}
+	for _, job := range theirs {
+		at, isOwner := a.owners[job.Name]
+		wanted := a.restored[at] || a.ours && len(a.Tables) == 0
+		if wanted && isOwner && !a.restored[at] { // only if its runs are lost and its table is not; else it starts afresh
+			tried, err := a.repository.LastTried(ctx, job.Name)
+			if wanted = a.Restoration.Repository || tried == 0; err == nil && wanted {
+				var found commits
+				found, err = a.commits(ctx, job.Name)
+				wanted = len(found) > 0
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if wanted {
+			merged[job.Name] = true
+		}
+	}
+	return merged, a.repository.Merge(ctx, copied, slices.Collect(maps.Keys(merged)))
+}
+
+// compare returns the runs of a table job that become done, and those that become stale. A job
+// that the restore has not touched is left alone, unless its table went with a lost warehouse.
+func (a agreement) compare(ctx context.Context, name string, touched bool) (done, stale []repository.Run, _ error) {
+	commits, err := a.commits(ctx, name)
+	if err != nil || !touched && len(commits) > 0 {
+		return nil, nil, err
+	}
+	runs, err := a.repository.Completions(ctx, name)
+	stale = staleFrom(runs, commits.lack)
+	if job, ok := a.Lookup(name); ok && !touched && job.Table.Rule.Mode == apply.Full && !job.Table.ReadsItself {
+		stale = stale[max(0, len(stale)-1):] // its last date is all that it held
+	}
+	return a.ahead(name, runs, commits), stale, err
 }
 
 // ownersAfter returns each table job's table: by the home's definitions, or where it has none, the set's.
@@ -203,28 +227,23 @@ func (c commits) lack(run repository.Completed) bool {
 	}
 }
 
-// ledgers reads the ledgers of a home's connections.
-type ledgers struct {
-	home     *Home
-	sessions map[string]warehouse.Session
-}
-
-func (l ledgers) session(ctx context.Context, connection string) (warehouse.Session, error) {
-	if l.sessions[connection] == nil {
-		session, err := l.home.Databases.Prepared(ctx, l.home.Connections[connection])
+func (a agreement) session(ctx context.Context, connection string) (warehouse.Session, error) {
+	if a.sessions[connection] == nil {
+		session, err := a.Databases.Prepared(ctx, a.Connections[connection])
 		if err != nil {
 			return nil, err
 		}
-		l.sessions[connection] = session
+		a.sessions[connection] = session
 	}
-	return l.sessions[connection], nil
+	return a.sessions[connection], nil
 }
 
-func (l ledgers) commits(ctx context.Context, job string, at backup.Place) (commits, error) {
-	if settings, ok := l.home.Connections[at.Connection]; !ok || task.Absent(settings) {
+func (a agreement) commits(ctx context.Context, job string) (commits, error) {
+	at := a.owners[job]
+	if settings, ok := a.Connections[at.Connection]; !ok || task.Absent(settings) {
 		return nil, nil
 	}
-	session, err := l.session(ctx, at.Connection)
+	session, err := a.session(ctx, at.Connection)
 	if err != nil {
 		return nil, err
 	}
@@ -242,8 +261,8 @@ func (l ledgers) commits(ctx context.Context, job string, at backup.Place) (comm
 	return found, err
 }
 
-func (l ledgers) close() {
-	for _, session := range l.sessions {
+func (a agreement) close() {
+	for _, session := range a.sessions {
 		session.Close()
 	}
 }
