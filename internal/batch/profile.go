@@ -3,7 +3,6 @@ package batch
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -78,10 +77,11 @@ func (h *Home) sample(ctx context.Context, f FileLoad, entry ledger.Entry) (*pro
 	if err != nil {
 		return nil, err
 	}
-	dating := h.Dating
-	data := columns.Without(dating.StampColumn, dating.StartColumn, dating.EndColumn)
+	f.Table.Rule.Dating = h.Dating
+	dates := f.Table.Rule.Dates().Names()
+	data := columns.Without(dates...)
 	if profile.Rereadable(f.Files) {
-		in := flatfile.Input{Paths: f.Files, Layout: f.Table.Layout, Columns: f.Table.Columns, AllowNew: true}
+		in := flatfile.Input{Paths: f.Files, Layout: f.Table.Layout, Columns: f.Table.Columns, AllowNew: f.Table.AddColumns && len(f.Table.Columns) > 0}
 		if len(in.Columns) == 0 {
 			for _, c := range data {
 				if c.Type != schema.Text { // it has a type already, and that needs no second opinion
@@ -92,14 +92,11 @@ func (h *Home) sample(ctx context.Context, f FileLoad, entry ledger.Entry) (*pro
 		}
 		return profile.Files(ctx, in, adviceRows)
 	}
-	query := []string{"SELECT", warehouse.QuoteAll("", data.Names()), "FROM", warehouse.QuoteTable(table)}
-	for _, stamp := range []string{dating.StampColumn, dating.StartColumn} {
-		if columns.Has(stamp) && entry.Version > 1 {
-			query = append(query, "WHERE", warehouse.Quote(stamp), "=", warehouse.Literal(schema.DateValue(entry.Date)))
-			break
-		}
+	query := "SELECT " + warehouse.QuoteAll("", data.Names()) + " FROM " + warehouse.QuoteTable(table)
+	if len(dates) > 0 && entry.Version > 1 {
+		query += " WHERE " + warehouse.Quote(dates[0]) + " = " + warehouse.Literal(schema.DateValue(entry.Date))
 	}
-	p, err := profile.Query(ctx, session, fmt.Sprint(strings.Join(query, " "), " LIMIT ", adviceRows))
+	p, err := profile.Query(ctx, session, fmt.Sprint(query, " LIMIT ", adviceRows))
 	if err == nil {
 		p.Sampled = p.Rows == adviceRows
 	}

@@ -24,6 +24,7 @@ func TestTypes(t *testing.T) {
 		{"a", "1|12345678", "bigint", ""},
 		{"a", "1,234|0.5|(12.25)", `decimal(18,2)`, ""},
 		{"a", "1,234|0.125", "varchar(10)", "the comma could be a decimal point"},
+		{"a", "12.5", "decimal(18,2)", ""},
 		{"a", "1.5|1e-05", "decimal(18,5)", ""},
 		{"a", "12345678901234567.89|1", "decimal(38,2)", ""},
 		{"a", "10|007", "varchar(10)", `"007"`},

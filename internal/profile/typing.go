@@ -176,8 +176,8 @@ func (t *typing) roomy(r *reading) schema.Type {
 		return schema.Type{Kind: schema.Integer}
 	case t.scale == 0 && digits <= 18:
 		return schema.Type{Kind: schema.BigInt}
-	case digits+t.scale <= 18:
-		return schema.Type{Kind: schema.Decimal, Precision: 18, Scale: r.Type.Scale}
+	case t.scale > 0 && digits+max(t.scale, 2) <= 18: // 12.5 today may be 12.55 tomorrow
+		return schema.Type{Kind: schema.Decimal, Precision: 18, Scale: max(t.scale, 2)}
 	}
 	return r.Type
 }
