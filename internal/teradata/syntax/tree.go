@@ -81,7 +81,7 @@ type Option struct {
 // Type is a data type.
 //
 // Name is one of BYTEINT, SMALLINT, INTEGER, BIGINT, DECIMAL, NUMBER, FLOAT, CHAR, VARCHAR, CLOB, BYTE, VARBYTE, BLOB, DATE,
-// TIME, TIMESTAMP, INTERVAL, PERIOD, JSON, XML, DATASET, ST_GEOMETRY, MBR, MBB, ARRAY and UDT. LONG VARCHAR is VARCHAR(64000);
+// TIME, TIMESTAMP, INTERVAL, PERIOD, JSON, XML, DATASET, ST_GEOMETRY, MBR, MBB and UDT. LONG VARCHAR is VARCHAR(64000);
 // GRAPHIC and VARGRAPHIC are CHAR and VARCHAR with Graphic set.
 type Type struct {
 	Span
@@ -91,7 +91,7 @@ type Type struct {
 	Graphic  bool
 	WithZone bool
 	From, To string // an interval's fields, YEAR to SECOND; To equals From where there is only one
-	Element  *Type  // of a PERIOD or ARRAY
+	Element  *Type  // of a PERIOD
 	UDT      *Name
 }
 

@@ -148,6 +148,25 @@ type Change struct {
 	Into        Name
 }
 
+// Alter is ALTER PROCEDURE or ALTER TRIGGER.
+type Alter struct {
+	Span
+	Kind   string
+	Name   Name
+	Action string // COMPILE, ENABLED, DISABLED or TIMESTAMP
+}
+
+// DefineType is CREATE TYPE or ALTER TYPE.
+type DefineType struct {
+	Span
+	Name       Name
+	Alter      string   // empty for CREATE; else COMPILE, ADD ATTRIBUTE, DROP ATTRIBUTE, ADD METHOD and so on
+	Base       *Type    // of a distinct type or an array
+	Bounds     []*Range // of an array
+	Attributes []*ColumnDef
+	Methods    []*CreateRoutine
+}
+
 // Drop is DROP of anything but statistics.
 type Drop struct {
 	Span
@@ -156,13 +175,15 @@ type Drop struct {
 	Temporary bool    // only this session's rows of a global temporary table
 	Columns   []Ident // of an index
 	On        Name    // the table of an index or an error table
+	Signature []*Type // of a function
 }
 
 // Rename is RENAME TABLE, VIEW, MACRO and so on.
 type Rename struct {
 	Span
-	Kind     string
-	Name, To Name
+	Kind      string
+	Name, To  Name
+	Signature []*Type // of a function
 }
 
 // Comment is COMMENT ON. With no Text it asks for the comment.
@@ -199,8 +220,9 @@ type Grant struct {
 	Kind        string // of On, where it is stated: PROCEDURE, FUNCTION and so on
 	On          Name
 	To          []Ident
-	Descendants bool // TO ALL name
-	GrantOption bool // or ADMIN OPTION
+	Descendants bool    // TO ALL name
+	GrantOption bool    // or ADMIN OPTION
+	Signature   []*Type // of a function
 }
 
 // Privilege is a right, such as SELECT, CREATE TABLE or ALL, or a role.
@@ -216,6 +238,8 @@ func (*CreateJoinIndex) stmt()  {}
 func (*CreateErrorTable) stmt() {}
 func (*CreateView) stmt()       {}
 func (*AlterTable) stmt()       {}
+func (*Alter) stmt()            {}
+func (*DefineType) stmt()       {}
 func (*Drop) stmt()             {}
 func (*Rename) stmt()           {}
 func (*Comment) stmt()          {}

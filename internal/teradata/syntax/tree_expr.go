@@ -212,7 +212,8 @@ type Call struct {
 	IgnoreNulls bool
 	OrderBy     []*Order // within the parentheses, or WITHIN GROUP
 	Over        *Window
-	Returns     *Type // (f(x) RETURNS type)
+	Returns     *Type   // (f(x) RETURNS type), or f(x AS type)
+	Style       *Column // (f(x) RETURNS STYLE column)
 }
 
 // Window is what follows OVER.
@@ -268,15 +269,18 @@ type IntervalOf struct {
 type AtZone struct {
 	Span
 	X, Zone Expr
+	Source  bool // AT SOURCE, with no Zone
 }
 
 // Method is X.Name(Args), on a value of JSON, XML or a user's type; or X[i], whose Name is empty.
 // The parser cannot tell column.method() from database.function(), and makes that a [Call].
 type Method struct {
 	Span
-	X    Expr
-	Name Ident
-	Args []Expr
+	X       Expr
+	Name    Ident
+	Args    []Expr // a *Star for X.* and X[*]
+	Descend bool   // X..Name
+	Slice   bool   // X[from:to:step]
 }
 
 // RangeN is RANGE_N(X BETWEEN ranges).

@@ -127,6 +127,7 @@ type Derived struct {
 	Query   *Query
 	Alias   Ident
 	Columns []Ident
+	Times   []*TimeQualifier
 }
 
 // Join joins two sources. Chains lean left.
@@ -141,14 +142,15 @@ type Join struct {
 // TableFunction is TABLE (f(args)), or a table operator: f(ON input USING settings).
 type TableFunction struct {
 	Span
-	Call    *Call
-	Inputs  []*Input
-	Using   []*Option
-	Returns []*ColumnDef
-	HashBy  []Expr
-	OrderBy []*Order
-	Alias   Ident
-	Columns []Ident
+	Call       *Call
+	Inputs     []*Input
+	Using      []*Option
+	Returns    []*ColumnDef
+	HashBy     []Expr
+	OrderBy    []*Order
+	Alias      Ident
+	Columns    []Ident
+	Ordinality bool // WITH ORDINALITY
 }
 
 // Input is an ON clause of a table operator.

@@ -37,6 +37,7 @@ type CreateTrigger struct {
 	EachRow     bool
 	When        Expr
 	Body        []Stmt
+	Order       Expr
 }
 
 // Block is BEGIN .. END. Its declarations are the first statements of Body.

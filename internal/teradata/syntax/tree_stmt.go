@@ -12,14 +12,19 @@ type Bad struct {
 	Err *Error
 }
 
-// Insert is INSERT with Values or with a Query. With neither, it is DEFAULT VALUES.
+// Insert is INSERT with Values or with a Query. With no rows of any kind, it is DEFAULT VALUES.
 type Insert struct {
 	Span
-	Table   Name
-	Columns []Ident // also those of INSERT t (a = 1, b = 2)
-	Values  []Expr  // one that is left out, as in (1,,3), is NULL
-	Query   *Query
-	Logging *Logging
+	Table        Name
+	Columns      []Ident // also those of INSERT t (a = 1, b = 2)
+	Values       []Expr  // one that is left out, as in (1,,3), is NULL
+	Query        *Query
+	Logging      *Logging
+	JSON         Expr   // INSERT t JSON '{..}', instead of Values
+	AllFields    bool   // INSERT t.*: a load utility's fields of the same names, instead of Values
+	HashBy       []Expr // with LocalOrder, where a Query's rows are stored
+	LocalOrder   []*Order
+	Placeholders []*Placeholder // that stand for the rows
 }
 
 // Logging is LOGGING [ALL] ERRORS [WITH NO LIMIT | WITH LIMIT OF n].
@@ -118,6 +123,14 @@ type Transaction struct {
 	Where   Expr
 }
 
+// IsolatedLoading is BEGIN or END ISOLATED LOADING.
+type IsolatedLoading struct {
+	Span
+	Finish bool
+	Tables []Name
+	Band   *Literal
+}
+
 // Database sets the default database. SET SESSION DATABASE is the same.
 type Database struct {
 	Span
@@ -128,8 +141,9 @@ type Database struct {
 type SetSession struct {
 	Span
 	Name  string
-	Word  string // a value that is key words or a name: ANSIDATE, LOCAL
-	Value Expr   // any other value
+	Word  string           // a value that is key words or a name: ANSIDATE, LOCAL
+	Value Expr             // any other value
+	Times []*TimeQualifier // where Name is TEMPORAL
 }
 
 // QueryBand is SET QUERY_BAND. Band is nil for NONE.
@@ -161,12 +175,14 @@ type StatisticsTarget struct {
 // Help is HELP or SHOW of an object.
 type Help struct {
 	Span
-	Show  bool
-	Kind  string // TABLE, VIEW, COLUMN, STATISTICS, SESSION, VOLATILE TABLE and so on
-	Name  Name
-	Items []Expr   // the columns of HELP COLUMN
-	From  []Source // and their tables
-	Stmt  Stmt     // SHOW before a statement
+	Show      bool
+	Kind      string // TABLE, VIEW, COLUMN, STATISTICS, SESSION, VOLATILE TABLE and so on
+	Name      Name
+	Items     []Expr   // the columns of HELP COLUMN
+	From      []Source // and their tables
+	Stmt      Stmt     // SHOW before a statement
+	Signature []*Type  // of a function or method
+	Of        Name     // the type that a method belongs to
 }
 
 // Diagnostic is DIAGNOSTIC name [NOT] ON FOR SESSION, which steers Teradata's optimiser.
@@ -197,28 +213,31 @@ type Exec struct {
 // Argument is an argument of an [Exec]. Value is nil where it is left out, as in (1,,3).
 type Argument struct {
 	Span
-	Name  Ident // of a macro's name = value
-	Value Expr
+	Name    Ident // of a macro's name = value
+	Value   Expr
+	Returns *Type
+	Style   *Column
 }
 
-func (*Bad) stmt()         {}
-func (*Placeholder) stmt() {}
-func (*Query) stmt()       {}
-func (*Insert) stmt()      {}
-func (*Update) stmt()      {}
-func (*Delete) stmt()      {}
-func (*Merge) stmt()       {}
-func (*Locking) stmt()     {}
-func (*Using) stmt()       {}
-func (*Temporal) stmt()    {}
-func (*Explain) stmt()     {}
-func (*Transaction) stmt() {}
-func (*Database) stmt()    {}
-func (*SetSession) stmt()  {}
-func (*QueryBand) stmt()   {}
-func (*Statistics) stmt()  {}
-func (*Help) stmt()        {}
-func (*Diagnostic) stmt()  {}
-func (*Echo) stmt()        {}
-func (*Empty) stmt()       {}
-func (*Exec) stmt()        {}
+func (*Bad) stmt()             {}
+func (*Placeholder) stmt()     {}
+func (*Query) stmt()           {}
+func (*Insert) stmt()          {}
+func (*Update) stmt()          {}
+func (*Delete) stmt()          {}
+func (*Merge) stmt()           {}
+func (*Locking) stmt()         {}
+func (*Using) stmt()           {}
+func (*Temporal) stmt()        {}
+func (*Explain) stmt()         {}
+func (*Transaction) stmt()     {}
+func (*IsolatedLoading) stmt() {}
+func (*Database) stmt()        {}
+func (*SetSession) stmt()      {}
+func (*QueryBand) stmt()       {}
+func (*Statistics) stmt()      {}
+func (*Help) stmt()            {}
+func (*Diagnostic) stmt()      {}
+func (*Echo) stmt()            {}
+func (*Empty) stmt()           {}
+func (*Exec) stmt()            {}
