@@ -49,10 +49,10 @@ func (d *dbase) next(spare []byte) (block, error) {
 			return block{}, d.at(d.lineNo, d.offset+int64(n), fmt.Errorf("a record cannot start with %02X; the file is damaged, or was sent as text", mark))
 		}
 		b.weight += 2*d.recordSize + 8*len(d.fields)
-		for i := 0; i < len(d.fields) && (d.memos != nil || !d.settled); i++ {
+		for i, room := 0, d.layout.MaxRecord; i < len(d.fields) && (d.memos != nil || !d.settled); i++ {
 			if f := &d.fields[i]; f.isMemo() {
-				m := d.memos.read(f.of(record), d.layout.MaxRecord)
-				if memos, b.weight = append(memos, m), b.weight+3*len(m.text); f.Type.IsText() {
+				m := d.memos.read(f.of(record), room)
+				if memos, room, b.weight = append(memos, m), room-len(m.text), b.weight+3*len(m.text); f.Type.IsText() {
 					d.witness(m.text)
 				}
 			} else if f.kind == 'C' {

@@ -113,7 +113,7 @@ func (m *memoFile) read(pointer []byte, limit int) memo {
 		size = m.lengthToMark(at, limit)
 	}
 	if size > int64(limit) {
-		return memo{fault: fmt.Sprintf("its memo, in block %d of %s, is longer than max_record", number, m.name)}
+		return memo{fault: fmt.Sprintf("its memo, in block %d of %s, makes the record longer than max_record", number, m.name)}
 	}
 	if size >= 0 && at+size <= m.whole.Size() {
 		text := make([]byte, size)

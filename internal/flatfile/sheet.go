@@ -53,14 +53,16 @@ func (s *sheet) readAhead(n int) error {
 }
 
 func (s *sheet) heading() (h heading, _ error) {
-	if err := s.readAhead(headerSearch); err != nil || len(s.ahead) == 0 {
-		return h, err
-	}
-	header := s.ahead[0]
-	h.line, s.ahead = header.line, s.ahead[1:]
-	for i, name := range s.shown(header) {
-		if s.field = append(s.field, -1); trimName(name) != "" {
-			s.field[i], h.fields = len(h.fields), append(h.fields, schema.Column{Name: trimName(name), Type: schema.Text})
+	for h.fields == nil { // a row of spaces is no header
+		if err := s.readAhead(headerSearch); err != nil || len(s.ahead) == 0 {
+			return h, err
+		}
+		header := s.ahead[0]
+		h.line, s.ahead, s.field = header.line, s.ahead[1:], nil
+		for i, name := range s.shown(header) {
+			if s.field = append(s.field, -1); trimName(name) != "" {
+				s.field[i], h.fields = len(h.fields), append(h.fields, schema.Column{Name: trimName(name), Type: schema.Text})
+			}
 		}
 	}
 	h.explain = func(columns schema.Columns, mismatch error) error {

@@ -93,7 +93,7 @@ func TestCells(t *testing.T) {
 
 func TestSheets(t *testing.T) {
 	l := format(XLSX)
-	titled := xlsx("", "", "Report", "", "|B| a ", "|1|2", "", "||3")
+	titled := xlsx("", "", "Report", " ", "|B| a ", "|1|2", "", "||3")
 	two := zipped(workbookParts("", "", sheetXML("a", "1"), sheetXML(), sheetXML("a", "3"))...)
 	cut := workbookParts("", "", strings.Split(sheetXML("a", "1", "2"), `<row r="3">`)[0])
 	runExamples(t, []example{
