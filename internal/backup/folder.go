@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dayend/internal/calendar"
+	"dayend/internal/intake"
 )
 
 // vetPlace refuses to replace anything but the same job's latest set.
@@ -87,7 +88,7 @@ func publish(draft, dir string) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		return syncFolder(path)
+		return intake.SyncFolder(path)
 	})
 	if err != nil {
 		return err
@@ -98,16 +99,8 @@ func publish(draft, dir string) error {
 			return err
 		}
 	}
-	if err := errors.Join(os.Rename(draft, dir), syncFolder(filepath.Dir(dir))); err != nil {
+	if err := errors.Join(os.Rename(draft, dir), intake.SyncFolder(filepath.Dir(dir))); err != nil {
 		return err
 	}
 	return os.RemoveAll(old)
-}
-
-func syncFolder(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }
