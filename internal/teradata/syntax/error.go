@@ -69,64 +69,15 @@ func (p *parser) locate(e *Error) *Error {
 }
 
 // skipStatement moves to the semicolon that ends the statement which began at start and failed at the current token.
-// The semicolons in the body of a macro, procedure or trigger do not count.
 func (p *parser) skipStatement(start Pos) {
-	first := p.after(token{Span: Span{Stop: start}})
-	var opens func(previous, word string) int
-	if verb := p.wordOf(first); verb == "CREATE" || verb == "REPLACE" || verb == "CM" {
-		switch object := p.wordOf(p.after(first)); {
-		case object == "MACRO" || verb == "CM":
-			opens = opensParenthesis
-		case object == "PROCEDURE":
-			opens = opensBlock
-		case object == "TRIGGER":
-			opens = func(previous, word string) int { return opensParenthesis(previous, word) + opensBlock(previous, word) }
-		}
-	}
-	depth, previous := 0, ""
-	for t := first; t.kind != endOfInput; t = p.after(t) {
-		word := p.wordOf(t)
+	var body Bodies
+	for t := p.after(token{Span: Span{Stop: start}}); p.tok.kind != endOfInput; t = p.after(t) {
 		if t.Start > p.tok.Start {
 			p.next()
 		}
-		if word == ";" && depth <= 0 && t.Start == p.tok.Start {
+		if t.Start == p.tok.Start && p.word == ";" && !body.Open() {
 			return
 		}
-		if opens != nil {
-			depth += opens(previous, word)
-		}
-		previous = word
+		body.Pass(p.wordOf(t))
 	}
-	for p.tok.kind != endOfInput {
-		p.next()
-	}
-}
-
-func opensParenthesis(_, word string) int {
-	switch word {
-	case "(":
-		return 1
-	case ")":
-		return -1
-	}
-	return 0
-}
-
-// opensBlock counts BEGIN and CASE against END. The word after one of them may take that back, as in END IF.
-func opensBlock(previous, word string) int {
-	switch previous + " " + word {
-	case "BEGIN (", "BEGIN TRANSACTION":
-		return -1
-	case "END (", "END TRANSACTION", "END IF", "END WHILE", "END LOOP", "END FOR", "END REPEAT":
-		return 1
-	case "END CASE":
-		return 0
-	}
-	switch word {
-	case "BEGIN", "CASE":
-		return 1
-	case "END":
-		return -1
-	}
-	return 0
 }
