@@ -108,7 +108,7 @@ func (a agreement) merge(ctx context.Context, copied *repository.Copied) (map[st
 		wanted := a.restored[at] || a.ours && len(a.Tables) == 0
 		if wanted && isOwner && !a.restored[at] { // only if its runs are lost and its table is not; else it starts afresh
 			tried, err := a.repository.LastTried(ctx, job.Name)
-			if wanted = a.Restoration.Repository || tried == 0; err == nil && wanted {
+			if wanted = a.Repository || tried == 0; err == nil && wanted {
 				var found commits
 				found, err = a.commits(ctx, job.Name)
 				wanted = len(found) > 0
