@@ -39,7 +39,7 @@ The name's ending gives the format (.dbf, .xlsx, .parquet, .jsonl) and any compr
 	flags.Var(dateFlag{&o.Date}, "date", "the business date, for :date and {date} (default today)")
 	reading := pflag.NewFlagSet("", pflag.ContinueOnError)
 	layout := layoutFlags(reading)
-	for _, name := range strings.Fields("format encoding delimiter record-end quote escape header trailing-delimiter null-text sheet max-record") {
+	for name := range strings.FieldsSeq("format encoding delimiter record-end quote escape header trailing-delimiter null-text sheet max-record") {
 		flags.AddFlag(reading.Lookup(name))
 	}
 	flags.Lookup("format").Usage = "delimited, fixed, dbase, xlsx, jsonl or parquet (default: as the name ends)"

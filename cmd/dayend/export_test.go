@@ -38,3 +38,23 @@ stg.u: {load: {file: "u_{date}.dbf"}}`).serve()
 		t.Error("a remote that takes exports was scanned")
 	}
 }
+
+func TestAKilledExportIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	job := func(query string) string {
+		return `out.t: {export: {select: "` + query + `", file: "t_{date}_{piece}.csv", split: 100000 rows, marker: "t_{date}.ok"}}`
+	}
+	s := newSite(t, "", job("select range as id from range(1000000000000)"))
+	p := s.start("run", "--date", "20260101")
+	defer s.kill(p)
+	s.await("DATA/export/.t_20260101_003.csv.tmp")
+	s.kill(p)
+	if seen, _ := filepath.Glob(filepath.Join(s.dir, "DATA/export/t*")); seen != nil {
+		t.Errorf("half an export shows: %q", seen)
+	}
+	s.write("jobs/jobs.yaml", job("select 1 as id"))
+	s.run("run", "--date", "20260101")
+	if left, _ := os.ReadDir(filepath.Join(s.dir, "DATA/export")); len(left) != 2 || s.read("DATA/export/t_20260101_001.csv") != "id\n1\n" {
+		t.Errorf("the folder has %v, and should have one piece and its marker", left)
+	}
+}

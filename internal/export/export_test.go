@@ -99,6 +99,8 @@ func TestBytesAndRefusals(t *testing.T) {
 			change: func(o *export.Order) { o.Columns = wt.Columns(t, "b date", "a decimal(9,3)") }},
 		"never rounded": {values: "(1.25, 1)", refusal: `row 1: column a: "1.25" has too many digits`,
 			change: func(o *export.Order) { o.Columns = wt.Columns(t, "a decimal(9,1)", "b integer") }},
+		"not even by a double": {values: "(12345678901234567, 1)", refusal: "more digits than a double",
+			change: func(o *export.Order) { o.Columns = wt.Columns(t, "a double", "b integer") }},
 		"a column left out": {values: "(1, 2)", refusal: "the select has b", change: func(o *export.Order) { o.Columns = wt.Columns(t, "a text") }},
 		"JSON Lines":        {file: "t.jsonl", values: `(12345678901234567890.10, e'"\n')`, want: `{"a":12345678901234567890.10,"b":"\"\n"}` + "\n"},
 		"too long a cell":   {file: "t.xlsx", values: "(1, repeat('𠮷', 16384))", refusal: "32767 characters"},

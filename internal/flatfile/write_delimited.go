@@ -138,15 +138,14 @@ func (d *delimiting) guard(out, value []byte, vanishes bool, c, n int) (_ []byte
 	case bytes.ContainsAny(value, "\r\n") && strings.ContainsAny(d.end, "\r\n"):
 		return out, "has a line end" + advice + ", or another record_end"
 	}
-	field := append(out, value...)
-	followed := field
+	start, followed := len(out), append(out, value...)
 	if c < n-1 || d.TrailingDelimiter {
 		followed = append(followed, d.Delimiter...)
 	}
-	if at := bytes.Index(followed[len(out):], []byte(d.Delimiter)); at >= 0 && at < len(value) {
+	if at := bytes.Index(followed[start:], []byte(d.Delimiter)); at >= 0 && at < len(value) {
 		return out, "would be split at the delimiter" + advice + ", or another delimiter"
 	}
-	return field, ""
+	return followed[:start+len(value)], ""
 }
 
 // doubling appends a value with each quote and escape in it twice.

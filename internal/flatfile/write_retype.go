@@ -28,6 +28,8 @@ func Retype(batch arrow.RecordBatch, from, to schema.Columns, before int64) (arr
 				b.addNull(i)
 			} else if value, reason = source.spell(value[:0], i); reason != "" {
 				return nil, source.refuse(before, i, reason)
+			} else if from := source.Type; column.Type.Kind == schema.Double && from.IsNumber() && from.Kind != schema.Double && !fitsCell(value) {
+				return nil, source.refuse(before, i, "has more digits than a double keeps")
 			} else if reason = b.add(plainUTF8, value, i); reason != "" {
 				return nil, fmt.Errorf("row %d: column %s: %s", before+int64(i)+1, column.Name, reason)
 			}

@@ -72,9 +72,10 @@ func (m *moment) appendISO(out []byte, kind schema.Kind) []byte {
 		out = append(appendPair(appendPair(out, m.year/100), m.year%100), '-')
 		out = appendPair(append(appendPair(out, m.month), '-'), m.day)
 	}
-	if kind == schema.Date {
+	switch kind {
+	case schema.Date:
 		return out
-	} else if kind == schema.Timestamp {
+	case schema.Timestamp:
 		out = append(out, ' ')
 	}
 	out = appendPair(append(appendPair(append(appendPair(out, m.hour), ':'), m.minute), ':'), m.second)

@@ -156,7 +156,7 @@ func appendScaled(out []byte, n int64, scale int) []byte {
 	return append(out, text[at:]...)
 }
 
-func digitPair(n int) (tens, ones byte) { return '0' + byte(uint8(n)/10), '0' + uint8(n)%10 }
+func digitPair(n int) (tens, ones byte) { return '0' + uint8(n)/10, '0' + uint8(n)%10 }
 
 func appendWide(out []byte, n decimal128.Num, scale int) []byte {
 	if low := int64(n.LowBits()); n.HighBits() == low>>63 && scale <= 18 {

@@ -34,7 +34,11 @@ func TestRead(t *testing.T) {
 	} {
 		items, err := marker.Read(c.name, strings.NewReader(c.content))
 		marker.Resolve(c.name, items, []string{"a.dat", "a.ok", "a.dat.tmp", "ab.dat"})
-		got := fmt.Sprint(items)
+		var shown []string
+		for _, item := range items {
+			shown = append(shown, fmt.Sprintf("{%s %d %d %s}", item.Name, item.Size, item.Rows, item.Sum))
+		}
+		got := fmt.Sprint(shown)
 		if err != nil {
 			got = err.Error()
 		}

@@ -39,8 +39,8 @@ func Content(name string, date calendar.Date, items []Item) (content []byte) {
 
 // CanList says why the control file or marker with a name cannot announce a file.
 func CanList(name, file string) error {
-	if _, _, err := Control(name); !Is(name) || IsControl(name) && err != nil {
-		return fmt.Errorf("%q is neither a control file, dir.SOURCE{date}, nor ends in one of %s", name, strings.Join(endings, " "))
+	if _, _, err := Control(name); !Is(name) || strings.Contains(name, "/") || IsControl(name) && err != nil {
+		return fmt.Errorf("%q is not the plain name of a control file, dir.SOURCE{date}, or of a marker, which ends in one of %s", name, strings.Join(endings, " "))
 	}
 	if isVerf(name) && len(file) > verfName {
 		return fmt.Errorf("a .verf has %d bytes for a file's name, and %s has %d", verfName, file, len(file))

@@ -257,6 +257,30 @@ func (r *jobReader) recipient(f field) string {
 	return name
 }
 
+// checkOutputs finds exports that would replace one another's files.
+func (l *linker) checkOutputs() {
+	writers := map[string]*draft{}
+	for _, d := range l.drafts {
+		s, ok := d.Output.(*ExportSpec)
+		if !ok || s.File == "" {
+			continue
+		}
+		for _, name := range []string{s.PieceFor(sampleDate, 1), s.MarkerFor(sampleDate)} {
+			for _, place := range []string{s.Folder, s.Remote} {
+				if name == "" || place == "" {
+					continue
+				}
+				path := filepath.Join(place, name)
+				if other := writers[path]; other != nil && other.Name != d.Name && !d.Disabled && !other.Disabled {
+					l.problems.add(d.pos("export"), "%s and %s would replace each other's files, such as %s; give one another name", other.Name, d.Name, name)
+					return
+				}
+				writers[path] = d
+			}
+		}
+	}
+}
+
 // Queries implements Output.
 func (s *ExportSpec) Queries() []string {
 	if s.Select != "" || s.Table.Name == "" {

@@ -152,7 +152,7 @@ func (r *reader) object(f field, known keys) fields {
 		case known.has("load") && loadKeys.has(entry.key):
 			advice = "; it belongs under load"
 		case known.has("file") && jobKeys.has(entry.key):
-			advice = "; it belongs beside load, not under it"
+			advice = "; it belongs beside " + f.key + ", not under it"
 		case advice == "":
 			advice = "; the keys are " + strings.Join(known.names(), ", ")
 		}

@@ -56,6 +56,7 @@ func Open(home string, views Views) (*Project, error) {
 		l.partial = l.partial || !r.whole
 		l.drafts, l.Named = append(l.drafts, r.drafts...), append(l.Named, r.files...)
 	}
+	l.checkOutputs()
 	if err := l.link(); len(l.problems) > 0 {
 		return nil, l.problems.err()
 	} else if err != nil {

@@ -44,7 +44,7 @@ func (s *session) Unload(ctx context.Context, query string, use func(warehouse.S
 	}()
 	defer func() {
 		stop()
-		for range answers { //nolint:revive // the call must end before the next begins
+		for range answers { // the call must end before the next begins
 		}
 	}()
 
