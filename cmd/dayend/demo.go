@@ -66,6 +66,9 @@ See the last night, and the records that it rejected
   DAYEND status
   DAYEND rejects stg.txn --date LAST
 
+See how the checks went, and which codes were fixed
+  DAYEND quality --date LAST --rows
+
 Read the bank's deposits. One balance was miskeyed on MISKEYED
   DAYEND sql "select etl_date, accounts, balance from mart.deposits where city = '全行' and product = '合计' order by 1"
 

@@ -45,6 +45,9 @@ func (f fen) String() string {
 	return fmt.Sprintf("%d.%02d", f/100, f%100)
 }
 
+// suspense is each city's branch for the accounts whose own is not known.
+var suspense = []branch{{"0199", "北京待清理", "北京"}, {"0299", "上海待清理", "上海"}, {"0399", "深圳待清理", "深圳"}}
+
 var grades = []string{"普通", "普通", "普通", "金卡", "白金"}
 
 func newBank() *bank {
@@ -89,10 +92,12 @@ func (b *bank) close(date calendar.Date) map[string]string {
 	}
 	if date == Last {
 		b.branches[1].name = "北京中关村支行"
+		b.accounts[1].branch, b.accounts[2].branch = "0207", "0207" // it is not in the branch file yet
+		b.customers[3].phone = "1000000"
 	}
 	txns := b.trade(date)
 	var branches, customers strings.Builder
-	for _, br := range b.branches {
+	for _, br := range slices.Concat(b.branches, suspense) {
 		fmt.Fprintf(&branches, "%s%s%s\n", br.code, runewidth.FillRight(br.name, 24), runewidth.FillRight(br.city, 8))
 	}
 	for _, c := range b.customers {

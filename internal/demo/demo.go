@@ -59,6 +59,9 @@ func Make(dir string) error {
 			}
 			files[name] = b.miskeyedAccounts()
 		}
+		if err := os.WriteFile(filepath.Join(dir, intake.ReceiveDir, "card_"+date.Compact()+".ebc"), b.cards(date), 0o640); err != nil {
+			return err
+		}
 		for name, text := range files {
 			if err := write(filepath.Join(dir, intake.ReceiveDir, name), text); err != nil {
 				return err

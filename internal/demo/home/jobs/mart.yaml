@@ -26,6 +26,14 @@ mart.month_end:
     group by c.grade
   mode: append
 
+out.deposits:
+  description: The day's deposits for another system, in DATA/export, with a marker that it can verify
+  export:
+    select: select city, product, accounts, balance from mart.deposits where etl_date = :date order by city, product
+    file: deposits_{date}.csv
+    encoding: gbk
+    marker: .ok
+
 ops.ready:
   description: Tells other systems that the day's figures can be read
   after: [mart.deposits]

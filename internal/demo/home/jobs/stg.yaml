@@ -29,6 +29,11 @@ stg.customer:
   checks:
     - unique: [id]
     - not_null: [id, name]
+    - in: {grade: [普通, 金卡, 白金]}
+    - range: {opened: {max: ":date"}}
+    - row_change: 5%    # a file that was cut short stops here
+    - pattern: {phone: '1\d{10}'}
+      action: warn
 
 stg.account:
   load:
@@ -40,6 +45,22 @@ stg.account:
     branch: char(4)
     product: varchar(8)
     balance: decimal(15,2)
+  fix:                  # an unknown branch becomes its city's suspense branch, so that totals stay whole
+    - references: {branch: stg.branch(code)}
+      else: left(branch, 2) || '99'
+  checks:
+    - references: {customer: stg.customer(id)}
+
+stg.card:               # from the mainframe, as it is: EBCDIC with packed decimals
+  load:
+    file: card_{date}.ebc
+    copybook: layouts/card.cpy
+    encoding: ibm037
+    trailer: 1
+    count: {at: 33, width: 9}
+  columns:
+    paid: date
+  mode: append
 
 stg.txn:
   load:
