@@ -33,9 +33,10 @@ out.deposits:
     file: deposits_{date}.csv
     encoding: gbk
     marker: .ok
+  repeatable: true      # so a rerun may write it again
 
 ops.ready:
   description: Tells other systems that the day's figures can be read
   after: [mart.deposits]
   run: mkdir -p ready && touch "ready/$DAYEND_TXDATE.ok"
-  repeatable: true      # so a rerun may do it again
+  repeatable: true
