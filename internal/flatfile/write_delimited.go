@@ -138,14 +138,14 @@ func (d *delimiting) guard(out, value []byte, vanishes bool, c, n int) (_ []byte
 	case bytes.ContainsAny(value, "\r\n") && strings.ContainsAny(d.end, "\r\n"):
 		return out, "has a line end" + advice + ", or another record_end"
 	}
-	start, followed := len(out), append(out, value...)
-	if c < n-1 || d.TrailingDelimiter {
-		followed = append(followed, d.Delimiter...)
+	start := len(out)
+	if out = append(out, value...); c < n-1 || d.TrailingDelimiter {
+		out = append(out, d.Delimiter...)
 	}
-	if at := bytes.Index(followed[start:], []byte(d.Delimiter)); at >= 0 && at < len(value) {
+	if at := bytes.Index(out[start:], []byte(d.Delimiter)); at >= 0 && at < len(value) {
 		return out, "would be split at the delimiter" + advice + ", or another delimiter"
 	}
-	return followed[:start+len(value)], ""
+	return out[:start+len(value)], ""
 }
 
 // doubling appends a value with each quote and escape in it twice.
