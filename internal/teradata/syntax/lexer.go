@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 type kind uint8
 
@@ -44,13 +48,11 @@ func scan(src string, from Pos) token {
 		stop, kind := scanWord(src, i)
 		return token{Span{Pos(i), Pos(stop)}, kind}
 	}
-	for src[i] >= 0x80 && wideSpace(src[i:]) > 0 {
-		for i += wideSpace(src[i:]); i < len(src) && src[i] <= ' '; {
-			i++
+	if src[i] >= 0x80 && wideSpace(src[i:]) > 0 {
+		for wideSpace(src[i:]) > 0 {
+			i += wideSpace(src[i:])
 		}
-		if i == len(src) {
-			return token{Span{Pos(i), Pos(i)}, endOfInput}
-		}
+		return scan(src, Pos(i))
 	}
 	n, kind := scanOther(src[i:])
 	return token{Span{Pos(i), Pos(i + n)}, kind}
@@ -101,12 +103,10 @@ func scanOther(s string) (int, kind) {
 // brokenBars is || as it arrives from a mainframe.
 const brokenBars = "¦¦"
 
-// wideSpace returns the length of the no-break space, ideographic space or byte order mark that s starts with.
+// wideSpace returns the length of the blank or byte order mark that s starts with, or 0.
 func wideSpace(s string) int {
-	for _, space := range [...]string{"\u00a0", "\u3000", "\ufeff"} {
-		if strings.HasPrefix(s, space) {
-			return len(space)
-		}
+	if r, n := utf8.DecodeRuneInString(s); unicode.IsSpace(r) || r == '\ufeff' {
+		return n
 	}
 	return 0
 }
@@ -134,7 +134,8 @@ func scanWord(src string, start int) (int, kind) {
 			}
 		default:
 			if c >= 0x80 && wideSpace(src[i:]) == 0 && !strings.HasPrefix(src[i:], brokenBars) {
-				i++
+				_, n := utf8.DecodeRuneInString(src[i:])
+				i += n
 			} else if n := placeholderLength(src[i:]); n > 0 {
 				i, kind = i+n, placeholder
 			} else {
@@ -257,7 +258,8 @@ func reserved(word string) bool {
 		"DISTINCT", "DO", "DROP", "ELSE", "ELSEIF", "END", "EXCEPT", "EXISTS", "EXPAND", "FOR", "FROM", "FULL", "GRANT", "GROUP",
 		"HAVING", "IN", "INNER", "INSERT", "INTERSECT", "INTO", "IS", "JOIN", "LEFT", "LIKE", "LOCKING", "LOGGING", "MERGE",
 		"MINUS", "NOT", "NULL", "ON", "OR", "ORDER", "OUTER", "PRIMARY", "QUALIFY", "RIGHT", "SAMPLE", "SEL", "SELECT", "SET",
-		"TABLE", "THEN", "UNION", "UNIQUE", "UPDATE", "USING", "VALUES", "WHEN", "WHERE", "WITH":
+		"TABLE", "THEN", "UNION", "UNIQUE", "UPDATE", "USING", "VALUES", "WHEN", "WHERE", "WITH",
+		"BT", "ET", "COMMIT", "ROLLBACK", "ABORT":
 		return true
 	}
 	return false

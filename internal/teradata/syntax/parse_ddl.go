@@ -3,7 +3,8 @@ package syntax
 import "strings"
 
 func (p *parser) create() Stmt {
-	start, verb := p.tok.Start, p.take()
+	start, verb := p.tok.Start, p.word
+	p.next()
 	replace := verb == "REPLACE"
 	switch {
 	case verb == "CT":
@@ -154,7 +155,7 @@ func (p *parser) drop() Stmt {
 		s.Drop = true
 		return s
 	}
-	s := &Drop{Temporary: p.got("TEMPORARY"), Kind: p.wantObjectKind()}
+	s := &Drop{Temporary: p.got("TEMPORARY"), Kind: p.wantObjectKind(), IfExists: p.gotAll("IF EXISTS")}
 	switch {
 	case s.Kind == "INDEX":
 		if s.Columns = p.optionalIdents(); s.Columns == nil {

@@ -106,6 +106,10 @@ func (p *parser) logging() *Logging {
 
 func (p *parser) assignment() *Assignment {
 	a := &Assignment{Column: p.column()}
+	for p.got("[") {
+		a.Subscripts = append(a.Subscripts, p.exprs()...)
+		p.want("]")
+	}
 	p.want("=")
 	a.Value = p.expr()
 	a.Span = p.from(a.Column.Start)

@@ -80,6 +80,7 @@ func (p *parser) binary(lowest int) Expr {
 	p.enter()
 	start := p.tok.Start
 	var x Expr
+	condition := false // x is one, so only AND and OR may follow
 	switch {
 	case p.word == "-" || p.word == "+":
 		op := Op(p.take())
@@ -88,13 +89,13 @@ func (p *parser) binary(lowest int) Expr {
 	case p.word == "NOT" && lowest <= precNot:
 		p.next()
 		operand := p.binary(precNot)
-		x = &Unary{p.from(start), Not, operand}
+		x, condition = &Unary{p.from(start), Not, operand}, true
 	default:
 		x = p.operand()
 	}
-	for first, compared := true, false; ; first = false {
+	for first, compound, cast := true, false, false; ; first = false {
 		op, prec := p.operator()
-		if prec < lowest || prec == precCast && p.word != "(" && !isDifference(x) || compared && prec >= precCompare {
+		if prec < lowest || prec == precCast && p.word != "(" && !isDifference(x) || condition && prec >= precCompare {
 			p.depth--
 			return x
 		}
@@ -102,16 +103,19 @@ func (p *parser) binary(lowest int) Expr {
 			p.link()
 		}
 		switch {
+		case prec > precCast && compound && cast:
+			p.fail("a conversion in the middle of an expression needs parentheses around what it converts")
 		case prec == precCompare:
-			x, compared = p.comparison(start, x, op), true
+			x = p.comparison(start, x, op)
 		case prec != precCast:
 			p.next()
-			x = p.newBinary(start, op, x, p.binary(prec+1))
+			x, compound, cast = p.newBinary(start, op, x, p.binary(prec+1)), true, false
 		case p.word == "(":
-			x = p.postfixCast(start, x)
+			x, cast = p.postfixCast(start, x), true
 		default:
-			x = p.intervalOf(start, x)
+			x, cast = p.intervalOf(start, x), true
 		}
+		condition = prec <= precCompare
 	}
 }
 
@@ -446,7 +450,8 @@ func (p *parser) niladic() Expr {
 	if p.peek() == "." {
 		return nil
 	}
-	start, name := p.tok.Start, p.take()
+	start, name := p.tok.Start, p.word
+	p.next()
 	if p.word == "(" && !p.atPostfixCast("") {
 		return p.call(start, Ident{}, name)
 	}
@@ -496,8 +501,8 @@ func (p *parser) ranges(start Pos, x Expr) *RangeN {
 		if r.Rest = p.restPartitions("RANGE"); r.Rest != "" {
 			break
 		}
-		one := &Range{Span: p.tok.Span, From: p.starOr(p.value)}
-		if p.got("AND") {
+		one := &Range{Span: p.tok.Span}
+		if one.From = p.starOr(p.value); p.got("AND") {
 			one.To = p.starOr(p.value)
 		}
 		if p.got("EACH") {

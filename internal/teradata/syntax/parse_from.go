@@ -63,7 +63,7 @@ func (p *parser) atPivot() bool { return p.word == "PIVOT" || p.word == "UNPIVOT
 
 // sourceAlias parses [AS] name [(columns)] if that comes next.
 func (p *parser) sourceAlias() (Ident, []Ident) {
-	if p.atPivot() || p.at("HASH BY") || p.at("LOCAL ORDER") || p.at("PARTITION BY") {
+	if p.atPivot() || p.word == "INDEX" || p.at("HASH BY") || p.at("LOCAL ORDER") || p.at("PARTITION BY") {
 		return Ident{}, nil
 	}
 	alias := p.alias()
@@ -74,8 +74,15 @@ func (p *parser) sourceAlias() (Ident, []Ident) {
 }
 
 func (p *parser) namedSource() Source {
+	if start := p.tok.Start; p.gotAll("FOREIGN TABLE") {
+		q := p.parenthesisedQuery()
+		return p.foreign(&Derived{Span: p.from(start), Query: q})
+	}
 	t := &Table{Name: p.name()}
-	if p.at("( ON") {
+	switch t.Span = t.Name.Span; {
+	case p.word == "@":
+		return p.foreign(t)
+	case p.at("( ON"):
 		return p.tableOperator(t.Name)
 	}
 	for p.at("FOR VALIDTIME") || p.at("FOR TRANSACTIONTIME") || p.at("FOR SYSTEM_TIME") || p.at("AS OF") ||
@@ -86,6 +93,23 @@ func (p *parser) namedSource() Source {
 	t.Alias, t.Columns = p.sourceAlias()
 	t.Span = p.from(t.Name.Start)
 	return t
+}
+
+func (p *parser) foreign(x Source) Source {
+	p.want("@")
+	f := &Foreign{X: x, Server: p.ident()}
+	if t, ok := x.(*Table); ok && p.at("( ON") {
+		f.X = p.tableOperator(t.Name)
+	}
+	if p.got("RETURNS") {
+		f.Returns = parenthesised(p, p.columnDef)
+	}
+	if p.got("EXPORT") {
+		f.Export = parenthesised(p, p.source)
+	}
+	f.Alias, f.Columns = p.sourceAlias()
+	f.Span = p.from(x.Pos())
+	return f
 }
 
 // parenthesisedSource parses a derived table, or joins in parentheses.
@@ -191,9 +215,7 @@ func (p *parser) pivot(start Pos, x Source) Source {
 	p.want("(")
 	v.Values = list(p, p.item)
 	p.want("FOR")
-	if v.For = p.optionalIdents(); v.For == nil {
-		v.For = []Ident{p.ident()}
-	}
+	v.For = p.oneOrMoreIdents()
 	p.want("IN")
 	if p.want("("); p.atQuery() {
 		v.Query = p.query()

@@ -66,7 +66,8 @@ func (p *parser) options(v vocabulary) (options []*Option) {
 // optionWord parses a value that is a key word or a name.
 func (p *parser) optionWord() Expr {
 	if p.tok.kind == word && reserved(p.word) {
-		return &Column{Span: p.tok.Span, Name: p.anyIdent()}
+		name := p.anyIdent()
+		return &Column{Span: name.Span, Name: name}
 	}
 	if p.tok.kind == text {
 		return p.quoted()

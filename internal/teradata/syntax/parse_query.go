@@ -35,7 +35,8 @@ func (p *parser) queryAfter(start Pos, with []*CTE, first Body) *Query {
 	q := &Query{With: with}
 	bodyStart := start
 	if first == nil {
-		bodyStart, first = p.tok.Start, p.queryOperand(q)
+		bodyStart = p.tok.Start
+		first = p.queryOperand(q)
 	}
 	q.Body = p.intersections(q, bodyStart, first)
 	for p.word == "UNION" || p.word == "EXCEPT" || p.word == "MINUS" {

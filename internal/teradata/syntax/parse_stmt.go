@@ -353,12 +353,13 @@ func (p *parser) statistics(start Pos) *Statistics {
 }
 
 func (p *parser) statisticsTargets() []*StatisticsTarget {
-	if p.word != "COLUMN" && p.word != "INDEX" && p.word != "UNIQUE" {
+	if p.word != "COLUMN" && p.word != "INDEX" && p.word != "UNIQUE" && p.word != "PRIMARY" {
 		return nil
 	}
 	return list(p, func() *StatisticsTarget {
 		t := &StatisticsTarget{Span: p.tok.Span}
 		p.got("UNIQUE")
+		p.got("PRIMARY")
 		if t.Index = p.wantOne("COLUMN", "INDEX") == "INDEX"; t.Index && p.atName() {
 			t.Name = p.ident()
 		}

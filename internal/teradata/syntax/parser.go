@@ -278,7 +278,8 @@ func unquote(s string) string {
 func (p *parser) name() Name {
 	n := Name{Name: p.ident()}
 	start := n.Name.Start
-	if p.got(".") {
+	if p.word == "." && !p.at(". *") {
+		p.next()
 		n.Database, n.Name = n.Name, p.anyIdent()
 	}
 	n.Span = p.from(start)
@@ -291,6 +292,13 @@ func (p *parser) idents() []Ident { return parenthesised(p, p.ident) }
 func (p *parser) optionalIdents() []Ident {
 	if p.word != "(" {
 		return nil
+	}
+	return p.idents()
+}
+
+func (p *parser) oneOrMoreIdents() []Ident {
+	if p.word != "(" {
+		return []Ident{p.ident()}
 	}
 	return p.idents()
 }

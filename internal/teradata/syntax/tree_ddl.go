@@ -176,6 +176,7 @@ type Drop struct {
 	Columns   []Ident // of an index
 	On        Name    // the table of an index or an error table
 	Signature []*Type // of a function
+	IfExists  bool
 }
 
 // Rename is RENAME TABLE, VIEW, MACRO and so on.

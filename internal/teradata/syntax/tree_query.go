@@ -162,6 +162,17 @@ type Input struct {
 	Dimension   bool
 }
 
+// Foreign is a table, a table operator or FOREIGN TABLE (query) on another server: X@Server.
+type Foreign struct {
+	Span
+	X       Source
+	Server  Ident
+	Returns []*ColumnDef
+	Export  []Source
+	Alias   Ident
+	Columns []Ident
+}
+
 // Pivot is X PIVOT (Values FOR columns IN (entries)), or with UNPIVOT.
 type Pivot struct {
 	Span
@@ -193,4 +204,5 @@ func (*Table) source()         {}
 func (*Derived) source()       {}
 func (*Join) source()          {}
 func (*TableFunction) source() {}
+func (*Foreign) source()       {}
 func (*Pivot) source()         {}

@@ -50,8 +50,9 @@ type Update struct {
 // Assignment is column = value.
 type Assignment struct {
 	Span
-	Column *Column
-	Value  Expr
+	Column     *Column
+	Value      Expr
+	Subscripts []Expr // of an element of an array
 }
 
 // Delete is DELETE, perhaps joined. In DELETE a FROM t a, u, Table names an entry of From. In DELETE FROM t, u, From has only u.
