@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -119,15 +120,21 @@ func (q *parquetFile) parse(p *parser, batch arrow.RecordBatch) error {
 	return nil
 }
 
+// passes reports whether a field's values are, as they stand, those of a column of type t.
 func (q *parquetFile) passes(f *outColumn, t schema.Type) bool {
-	from := f.Type
-	if from.Kind == schema.Other {
-		from = schema.Text
+	if f.offsets == nil || !t.IsText() {
+		return t.Holds(f.Type) && arrow.TypeEqual(t.Arrow(), f.Type.Arrow())
 	}
-	if from.IsText() && (q.layout.Trim || q.nulls != nil || bytes.IndexByte(f.text, 0) >= 0) {
+	if q.layout.Trim || q.nulls != nil || bytes.IndexByte(f.text, 0) >= 0 {
 		return false
 	}
-	return t.Holds(from) && arrow.TypeEqual(t.Arrow(), from.Arrow())
+	for i := 1; i < len(f.offsets) && t.Length > 0; i++ {
+		text := f.text[f.offsets[i-1]:f.offsets[i]]
+		if len(text) > t.Length && utf8.RuneCount(text) > t.Length || t.Kind == schema.Char && len(text) > 0 && text[len(text)-1] == ' ' {
+			return false
+		}
+	}
+	return true
 }
 
 func (q *parquetFile) row(p *parser, batch arrow.RecordBatch, fields []outColumn, which []int, row int) (column, reason string) {
