@@ -49,6 +49,7 @@ var settingsKeys = slices.Concat(keys{
 	{name: "undo_days", shape: aCount, doc: "How many days back a date can be undone. Default: 62."},
 	{name: "connections", shape: mapOf(either(aText, connectionKeys.shape())), doc: "Databases by name: duckdb:FILE, postgres://..., or a source for extracts."},
 	{name: "history", shape: historyKeys.shape(), doc: "The date columns that dayend adds."},
+	{name: "teradata", shape: teradataKeys.shape(), doc: "How Teradata's SQL and scripts run."},
 }, siteKeys, messagingKeys)
 
 var engineKeys = keys{

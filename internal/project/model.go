@@ -19,6 +19,7 @@ type Settings struct {
 	Connections map[string]Connection
 	UndoDays    int // how many business days back a date can be undone
 	Dating      apply.Dating
+	Teradata    Teradata
 	Site
 	Messaging
 }

@@ -90,7 +90,7 @@ func TestSchemasRefuseMistakes(t *testing.T) {
 // accept, and the manual names every key that is not the file reader's.
 func TestManual(t *testing.T) {
 	var manual []byte
-	for _, name := range []string{"definitions", "quality"} {
+	for _, name := range []string{"definitions", "quality", "teradata-sessions"} {
 		page, err := os.ReadFile("../../docs/" + name + ".md")
 		if err != nil {
 			t.Fatal(err)

@@ -118,6 +118,7 @@ func readSettings(home string) (Settings, Problems, bool) {
 	})
 	r.connections(all.get("connections"), s.Connections)
 	r.dating(all.get("history"), &s.Dating)
+	r.teradata(all.get("teradata"), &s)
 	r.site(all, &s.Site)
 	r.messaging(all, &s.Messaging)
 	return s, r.problems, whole

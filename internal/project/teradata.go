@@ -1,0 +1,84 @@
+package project
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/scalar"
+)
+
+// Teradata is how the site's Teradata was set up, and where its logons now lead.
+type Teradata struct {
+	scalar.Settings
+	Database string            // the default one; "" is the engine's default schema
+	Hosts    map[string]string // a logon's host, in lower case, to its connection
+
+	allShims bool
+	shims    []string // systems
+}
+
+// Shims reports whether a system's scripts find dayend's bteq on their PATH.
+func (t Teradata) Shims(system string) bool {
+	return t.allShims || slices.Contains(t.shims, strings.ToLower(system))
+}
+
+var teradataKeys = keys{
+	{name: "mode", shape: shape{"enum": []string{"teradata", "ansi"}}, doc: "The session mode. Default: teradata."},
+	{name: "dateform", shape: shape{"enum": []string{"integerdate", "ansidate"}}, doc: "DATEFORM. Default: integerdate."},
+	{name: "rounding", shape: shape{"enum": []string{"half_even", "half_up"}}, doc: "half_up is RoundHalfwayMagUp. Default: half_even."},
+	{name: "max_decimal", shape: shape{"enum": []int{0, 15, 18, 38}}, doc: "MaxDecimal."},
+	{name: "database", shape: aText, doc: "The default database. Default: the engine's default schema."},
+	{name: "hosts", shape: mapOf(aText), doc: "The connection for each host that a .LOGON names."},
+	{name: "shims", shape: either(aFlag, names), doc: "Put dayend's bteq on the PATH of script jobs: true, or a list of systems. Default: false."},
+}
+
+func (r *reader) teradata(f field, s *Settings) {
+	t, get := &s.Teradata, r.object(f, teradataKeys).get
+	parsed(r, get("mode"), &t.ANSI, eitherWord("teradata", "ansi"))
+	parsed(r, get("dateform"), &t.ANSIDate, eitherWord("integerdate", "ansidate"))
+	parsed(r, get("rounding"), &t.RoundHalfUp, eitherWord("half_even", "half_up"))
+	parsed(r, get("max_decimal"), &t.MaxDecimal, func(text string) (int, error) {
+		if !slices.Contains([]string{"0", "15", "18", "38"}, text) {
+			return 0, fmt.Errorf("write 0, 15, 18 or 38, not %q", text)
+		}
+		return strconv.Atoi(text)
+	})
+	parsed(r, get("database"), &t.Database, func(text string) (string, error) {
+		name, err := schema.ParseTable(text + ".t")
+		if err != nil {
+			return "", fmt.Errorf("%q is not a database's name; write up to %d letters, digits and _", text, schema.MaxName)
+		}
+		return name.Schema, nil
+	})
+	for _, host := range r.mapping(get("hosts")) {
+		name := strings.ToLower(r.text(host))
+		if _, ok := s.Connections[name]; !ok && name != "" {
+			r.fail(host, "%s: there is no connection %q%s", host.key, name, schema.DidYouMean(name, slices.Sorted(maps.Keys(s.Connections))))
+		}
+		if t.Hosts == nil {
+			t.Hosts = map[string]string{}
+		}
+		t.Hosts[strings.ToLower(host.key)] = name
+	}
+	if shims := get("shims"); shims.is(yaml.ScalarNode) && slices.Contains([]string{"true", "yes", "on", "false", "no", "off"}, strings.ToLower(shims.value.Value)) {
+		r.flag(shims, &t.allShims)
+	} else {
+		t.shims = r.words(shims)
+	}
+}
+
+// eitherWord returns a parser of two words, of which the second is true.
+func eitherWord(usual, other string) func(string) (bool, error) {
+	return func(text string) (bool, error) {
+		if !strings.EqualFold(text, usual) && !strings.EqualFold(text, other) {
+			return false, fmt.Errorf("write %s or %s, not %q", usual, other, text)
+		}
+		return strings.EqualFold(text, other), nil
+	}
+}
