@@ -59,7 +59,7 @@ func fileColumns(table schema.Columns) schema.Columns {
 	columns := slices.Clone(table)
 	for i := range columns {
 		t := &columns[i].Type
-		if t.Native = ""; t.Kind == schema.Other || t.Kind == schema.Binary {
+		if t.Native = ""; t.Kind == schema.Other {
 			*t = schema.Text
 		}
 	}
