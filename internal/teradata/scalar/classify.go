@@ -1,0 +1,61 @@
+package scalar
+
+import (
+	"strconv"
+	"strings"
+)
+
+// These stand round the number and the message of an error that the runtime raises.
+const (
+	errorOpen  = "<<Teradata error "
+	errorClose = ">>"
+)
+
+// symptoms are what the engines say, in lower case, in the order in which they are tried. PostgreSQL's words depend on its locale, but its SQLSTATE does not.
+var symptoms = []struct {
+	code  int
+	msg   string
+	signs []string
+}{
+	{badDateText, "Invalid date supplied", []string{"invalid date text "}},
+	{badTimestamp, "Invalid timestamp", []string{"invalid timestamp text ", "timestamp field value out of range"}},
+	{badTime, "Invalid time", []string{"invalid time text "}},
+	{3604, "Cannot place a null value in a NOT NULL field", []string{"sqlstate 23502", "not null constraint failed"}},
+	{3807, "Object does not exist", []string{"sqlstate 42p01", "catalog error: table with name"}},
+	{3669, "More than one value was returned by a subquery", []string{"sqlstate 21000", "more than one row returned by a subquery"}},
+	{3504, "Selected non-aggregate values must be part of the associated group", []string{"sqlstate 42803", "must appear in the group by clause"}},
+	{divisionByZero, errDivision.Msg, []string{"sqlstate 22012", "division by zero"}},
+	{badDateText, "Invalid date supplied", []string{"sqlstate 22007", "sqlstate 22008", "date field value out of range", "date out of range", "invalid date field format", "could not parse string"}},
+	{badArgument, "Bad argument for a function", []string{"sqlstate 2201e", "sqlstate 2201f", "input is out of range"}},
+	{truncation, "Right truncation of string data", []string{"sqlstate 22001"}},
+	{badCharacter, "Bad character in format or data", []string{"sqlstate 22p02"}},
+	{overflow, "Numeric overflow occurred during computation", []string{
+		"sqlstate 22003", "out of range error: overflow", "value is out of range", "failed to cast decimal value", "could not cast value", "conversion error: could not convert string",
+	}},
+}
+
+// Classify returns Teradata's error for an engine's, or nil if it has none that concerns values or tables.
+func Classify(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	if _, raised, ok := strings.Cut(text, errorOpen); ok {
+		number, msg, _ := strings.Cut(raised, " ")
+		if end := strings.Index(msg, errorClose); end >= 0 {
+			code, _ := strconv.Atoi(number)
+			return &Error{Code: code, Msg: msg[:end]}
+		}
+	}
+	text, _, _ = strings.Cut(text, "\n\nLINE ") // DuckDB quotes the statement
+	lower := strings.ToLower(text)
+	for _, s := range symptoms {
+		for _, sign := range s.signs {
+			if strings.Contains(lower, sign) {
+				first, _, _ := strings.Cut(text, "\n")
+				return &Error{Code: s.code, Msg: s.msg + " (" + first + ")"}
+			}
+		}
+	}
+	return nil
+}

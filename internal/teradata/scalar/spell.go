@@ -1,0 +1,144 @@
+package scalar
+
+import (
+	"strings"
+	"time"
+
+	"dayend/internal/teradata/format"
+)
+
+// spell returns a value as the Varchar that its FORMAT makes of it: the SQL for [Settings.Display]. CAST trims it.
+func (r *Rules) spell(v Value, trim bool) Value {
+	if v.Kind == Truth {
+		v = r.as(v, Type{Kind: ByteInt})
+	}
+	if v.isBytes() {
+		return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" cannot be converted to text; use FROM_BYTES")
+	}
+	if v.Format != "" && !r.checkFormat(v.Type) {
+		return unknown
+	}
+	t := Type{Kind: Varchar, Length: r.Width(v.Type), CaseSpecific: r.ANSI}
+	var sql string
+	switch {
+	case v.Constant && trim && v.Kind != Interval:
+		return r.constant(t, strings.Trim(r.spelling(v.Type, v.Text), " "))
+	case v.Constant:
+		return r.constant(t, r.spelling(v.Type, v.Text))
+	case v.isMoment():
+		sql = r.spellMoment(v, r.shownPicture(v.Type))
+	case v.Kind == Interval:
+		sql = r.intervalText(v)
+	case v.Kind == Period:
+		sql = r.periodText(v)
+	case v.Format == "" && v.Kind != Float, r.free(v.Type):
+		if sql = r.plainNumber(v); !trim {
+			sql = call("lpad", sql, itoa(t.Length), "' '")
+		}
+	default:
+		if sql = r.editedNumber(v); trim {
+			sql = call("trim", sql, "' '")
+			sql = r.either(sql, "b"+sql)
+		}
+	}
+	return Value{SQL: sql, Type: t}
+}
+
+// plainNumber spells an exact number in its default format, without the blanks.
+func (r *Rules) plainNumber(v Value) string {
+	sql := castAs(v.SQL, "text")
+	switch {
+	case v.IsInteger():
+		return sql
+	case r.free(v.Type):
+		return td("pointed", call("regexp_replace", sql, `'\.0*$|(\.\d*[1-9])0+$'`, `'\1'`))
+	case v.Scale == 0:
+		return infix(sql, "||", "'.'")
+	}
+	return td("pointed", sql)
+}
+
+// editedNumber takes the steps of [format.Number.Spell].
+func (r *Rules) editedNumber(v Value) string {
+	p := r.numberPicture(v.Type)
+	masks := []string{quote(p.Before[0] + "#" + p.After[0]), quote(p.Before[1] + "#" + p.After[1])}
+	stars := quote(strings.Repeat("*", p.Width()))
+	if p.Exponent > 0 {
+		sql := r.as(v, floatType).SQL
+		sql = r.either(call("printf", "'%."+itoa(p.Scale)+"e'", sql+" + 0"), call("to_char", sql+" + 0", "'9."+strings.Repeat("9", p.Scale)+"EEEE'"))
+		plus := map[bool]string{false: "' '", true: "'+'"}[p.ExponentPlus]
+		return td("scientific", sql, itoa(p.Exponent), plus, masks[0], masks[1], stars)
+	}
+	rounded := decimalType(maxDigits, min(p.Scale, maxDigits))
+	if whole, _ := v.digits(); v.Kind != Float {
+		rounded.Precision = min(maxDigits, whole+1+p.Scale)
+	}
+	if v.Kind == Number {
+		rounded.Kind = Number
+	}
+	if !v.IsInteger() || p.Scale > 0 {
+		v = r.as(v, rounded)
+	}
+	var pattern, template string
+	groups := 0
+	for body := p.Body; body != "" && len(p.Body) > p.Digits; {
+		rest := strings.TrimLeft(body, "9")
+		if run := len(body) - len(rest); run > 0 {
+			groups++
+			pattern, template = pattern+"(.{"+itoa(run)+"})", template+`\`+itoa(groups)
+		} else {
+			template, rest = template+body[:1], body[1:]
+		}
+		body = rest
+	}
+	if groups > 9 || p.Scale > maxDigits || p.Digits > 255 {
+		return r.fail(Unsupported, "FORMAT "+quote(v.Format)+" has too many digits for a conversion to text; use a shorter one").SQL
+	}
+	zero := "NULL"
+	if p.Vanish {
+		zero = quote(strings.Repeat(" ", p.Width()))
+	}
+	return td("edit", castAs(v.SQL, "text"), itoa(p.Digits), quote(pattern), quote(template), itoa(p.Blank), itoa(len(p.Body)+len(p.Float[0])),
+		quote(p.Float[0]), quote(p.Float[1]), masks[0], masks[1], zero, stars)
+}
+
+// fieldCodes are those of DuckDB's strftime and PostgreSQL's to_char.
+var fieldCodes = [...][2]string{
+	format.Year: {"%Y", "YYYY"}, format.ShortYear: {"%y", "YY"},
+	format.Month: {"%m", "MM"}, format.ShortMonth: {"%b", "Mon"}, format.LongMonth: {"%B", "FMMonth"},
+	format.Day: {"%d", "DD"}, format.YearDay: {"%j", "DDD"}, format.ShortWeekday: {"%a", "Dy"}, format.LongWeekday: {"%A", "FMDay"},
+	format.Hour: {"%H", "HH24"}, format.Hour12: {"%I", "HH12"}, format.Minute: {"%M", "MI"}, format.Second: {"%S", "SS"},
+	format.Meridiem: {"%p", "AM"},
+}
+
+func (r *Rules) spellMoment(v Value, m format.Moment) string {
+	var layout strings.Builder
+	literal := func(text string) {
+		if r.postgres() {
+			layout.WriteString(`"` + strings.ReplaceAll(strings.ReplaceAll(text, `\`, `\\`), `"`, `\"`) + `"`)
+		} else {
+			layout.WriteString(strings.ReplaceAll(text, "%", "%%"))
+		}
+	}
+	spare := 0 // digits of a second, which DuckDB always gives
+	for _, p := range m {
+		literal(p.Text) // even an empty one keeps PostgreSQL's codes apart
+		switch p.Field {
+		case format.Literal:
+		case format.Zone:
+			literal(format.Moment{p}.Spell(time.Time{}.In(time.FixedZone("", 60*v.Offset))))
+		case format.Fraction:
+			if layout.WriteString(r.either("%f", "FF"+itoa(p.Width))); !r.postgres() && p.Width < maxFraction {
+				spare = maxFraction - p.Width
+				literal("\t")
+			}
+		default:
+			layout.WriteString(r.either(fieldCodes[p.Field][0], fieldCodes[p.Field][1]))
+		}
+	}
+	sql := call(r.either("strftime", "to_char"), r.wallClock(v), quote(layout.String()))
+	if spare > 0 {
+		sql = call("regexp_replace", sql, `'\d{`+itoa(spare)+`}\t'`, "''")
+	}
+	return sql
+}
