@@ -1,9 +1,11 @@
 package syntax
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 )
 
 type kind uint8
@@ -234,21 +236,17 @@ func scanNumber(s string) (int, kind) {
 
 // upperASCII returns s with its ASCII letters in upper case, so that every offset stays the same.
 func upperASCII(s string) string {
-	b := []byte(s)
-	for i, c := range b {
-		b[i] = upperByte[c]
+	const each = 0x0101010101010101
+	b := append(make([]byte, 0, len(s)+7), s...)
+	for i := 0; i < len(s); i += 8 {
+		eight := binary.LittleEndian.Uint64(b[i : i+8])
+		ascii := eight & (each * 0x7f)
+		// A byte's top bit is set where it is at least 'a', not above 'z', and ASCII.
+		lower := (ascii + each*(0x80-'a')) &^ (ascii + each*(0x7f-'z')) &^ eight & (each * 0x80)
+		binary.LittleEndian.PutUint64(b[i:i+8], eight^lower>>2)
 	}
-	return string(b)
+	return unsafe.String(unsafe.SliceData(b), len(b))
 }
-
-var upperByte = func() (table [256]byte) {
-	for c := range table {
-		if table[c] = byte(c); 'a' <= c && c <= 'z' {
-			table[c] -= 'a' - 'A'
-		}
-	}
-	return table
-}()
 
 // reserved reports whether a word cannot be a name without quotes. Teradata reserves many more; these are the ones that the
 // grammar needs, to tell where a name is missing or an alias is not meant.

@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 func (p *parser) insert() *Insert {
 	s := &Insert{Span: p.tok.Span}
 	p.next()
@@ -46,13 +48,24 @@ func (p *parser) insertion(s *Insert) {
 	}
 }
 
+// atParenthesisedQuery tells (SEL ..) and ((SEL ..) UNION ..) from values, such as ((SEL ..), 2).
 func (p *parser) atParenthesisedQuery() bool {
-	t := p.tok
-	for p.wordOf(t) == "(" {
-		t = p.after(t)
+	t, depth := p.tok, 0
+	for ; p.wordOf(t) == "("; t = p.after(t) {
+		depth++
 	}
-	word := p.wordOf(t)
-	return t != p.tok && (word == "SELECT" || word == "SEL" || word == "WITH")
+	if depth == 0 || !startsQuery(p.wordOf(t)) {
+		return false
+	}
+	for ; depth > 1 && t.kind != endOfInput && p.wordOf(t) != ";"; t = p.after(t) {
+		switch p.wordOf(t) {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+	}
+	return startsQuery(p.wordOf(t)) || slices.Contains([]string{")", "UNION", "INTERSECT", "EXCEPT", "MINUS"}, p.wordOf(t))
 }
 
 // atColumnList reports whether the parentheses at hand hold only names, and rows follow them.
@@ -65,11 +78,7 @@ func (p *parser) atColumnList() bool {
 		return false
 	}
 	t = p.after(t)
-	switch p.wordOf(t) {
-	case "VALUES", "SELECT", "SEL", "WITH", "(":
-		return true
-	}
-	return t.kind == placeholder
+	return p.wordOf(t) == "VALUES" || p.wordOf(t) == "(" || startsQuery(p.wordOf(t)) || t.kind == placeholder
 }
 
 // insertValues parses (values), or (column = value, ..).

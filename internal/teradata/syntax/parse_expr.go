@@ -360,8 +360,7 @@ func (p *parser) parentheses() Expr {
 // reference parses what starts with a name: a column, table.* or a call.
 func (p *parser) reference() Expr {
 	start, name := p.tok.Start, p.word
-	c := p.columns.new()
-	c.Name = p.anyIdent()
+	c := Column{Name: p.anyIdent()}
 	for p.word == "." && c.Database.Name == "" {
 		if rest := p.src[p.tok.Stop:]; rest != "" && (rest[0] == '.' || rest[0] == '[') {
 			break
@@ -376,7 +375,9 @@ func (p *parser) reference() Expr {
 	c.Span = p.from(start)
 	switch {
 	case p.word != "(" || p.atPostfixCast(name):
-		return c
+		column := p.columns.new()
+		*column = c
+		return column
 	case c.Database.Name != "":
 		args := perhapsEmpty(p, p.expr)
 		column := &Column{Span: Span{start, c.Table.Stop}, Table: c.Database, Name: c.Table}

@@ -1,6 +1,8 @@
 package syntax
 
-func (p *parser) atQuery() bool { return p.word == "SELECT" || p.word == "SEL" || p.word == "WITH" }
+func startsQuery(word string) bool { return word == "SELECT" || word == "SEL" || word == "WITH" }
+
+func (p *parser) atQuery() bool { return startsQuery(p.word) }
 
 func (p *parser) parenthesisedQuery() *Query {
 	p.want("(")

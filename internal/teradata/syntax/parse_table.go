@@ -67,6 +67,11 @@ func (p *parser) createTable(start Pos, s *CreateTable) Stmt {
 		s.Options = append(s.Options, p.settings()...)
 		p.want(")")
 	}
+	for _, c := range s.Columns {
+		if c.Type == nil && s.Query == nil && s.Like == nil && scan(p.src, c.Start).kind != placeholder {
+			panic(&Error{Pos: c.Start, Message: "the column " + c.Name.Name + " has no data type"})
+		}
+	}
 	for p.tableClause(s) {
 	}
 	s.Span = p.from(start)

@@ -92,7 +92,7 @@ type slab[T any] struct {
 
 func (s *slab[T]) new() *T {
 	if s.used == len(s.nodes) {
-		s.nodes, s.used = make([]T, min(2*s.used+2, 128)), 0
+		s.nodes, s.used = make([]T, min(s.used+1, 32)), 0
 	}
 	s.used++
 	return &s.nodes[s.used-1]

@@ -14,7 +14,10 @@ import (
 	"dayend/internal/teradata/syntax"
 )
 
-var shared = flag.String("shared", filepath.Join("..", "..", "..", "..", "shared"), "the folder of test files that are kept beside the project")
+var (
+	update = flag.Bool("update", false, "rewrite the trees in testdata")
+	shared = flag.String("shared", filepath.Join("..", "..", "..", "..", "shared"), "the folder of test files that are kept beside the project")
+)
 
 func TestCases(t *testing.T) {
 	data, err := os.ReadFile(filepath.Join(*shared, "cases", "teradata-sql.json"))
