@@ -1,0 +1,197 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+)
+
+var integer = scalar.Type{Kind: scalar.Integer}
+
+// libraries are the databases that hold Teradata's own functions.
+var libraries = []string{"", "TD_SYSFNLIB", "SYSLIB", "SYS_CALENDAR"}
+
+func (t *translator) call(e *syntax.Call) scalar.Value {
+	switch {
+	case !slices.Contains(libraries, strings.ToUpper(e.Database.Name)):
+		t.refuse(e, "the function "+e.Database.Name+"."+e.Name, "write out what it does")
+	case e.Over != nil:
+		return t.window(e)
+	case e.Name == "PERCENTILE_CONT" || e.Name == "PERCENTILE_DISC":
+		return t.percentile(e)
+	case len(e.OrderBy) > 0:
+		return t.oldWindow(e)
+	case scalar.IsAggregate(e.Name):
+		return t.aggregate(e, "", t.ungrouped)
+	}
+	switch e.Name {
+	case "USER", "CURRENT_USER":
+		return t.rules.String(strings.ToUpper(t.User))
+	case "DATABASE":
+		return t.rules.String(strings.ToUpper(t.database))
+	case "GROUPING":
+		return scalar.Value{SQL: "GROUPING(" + t.rules.Key(t.ungrouped(t.arguments(e, 1, 1)[0])) + ")", Type: integer}
+	case "EXTRACT":
+		return t.rules.Extract(e.Word, t.expr(t.arguments(e, 1, 1)[0]))
+	case "TRANSLATE", "TRANSLATE_CHK":
+		return t.rules.Call(e.Name, append(t.exprs(e.Args), t.rules.String(e.Word))...)
+	}
+	if e.Word != "" && e.Word != "BOTH" {
+		return t.rules.Call(e.Name+" "+e.Word, t.exprs(e.Args)...)
+	}
+	return t.rules.Call(e.Name, t.exprs(e.Args)...)
+}
+
+func (t *translator) arguments(e *syntax.Call, least, most int) []syntax.Expr {
+	if len(e.Args) < least || len(e.Args) > most {
+		t.fail(e, errSyntax, "%s cannot take %d arguments here", e.Name, len(e.Args))
+	}
+	return e.Args
+}
+
+func (t *translator) aggregate(e *syntax.Call, over string, translate func(syntax.Expr) scalar.Value) scalar.Value {
+	var args []scalar.Value
+	for _, arg := range e.Args {
+		if _, star := arg.(*syntax.Star); !star {
+			args = append(args, translate(arg))
+		}
+	}
+	return t.rules.Aggregate(e.Name, e.Distinct, over, args...)
+}
+
+func (t *translator) percentile(e *syntax.Call) scalar.Value {
+	if len(e.OrderBy) != 1 {
+		t.fail(e, errSyntax, "%s needs WITHIN GROUP (ORDER BY one value)", e.Name)
+	}
+	fraction, v := t.expr(t.arguments(e, 1, 1)[0]), t.ungrouped(e.OrderBy[0].X)
+	result, order := scalar.Value{Type: v.Type}, v.SQL
+	if e.Name == "PERCENTILE_CONT" {
+		result.Type = scalar.Type{Kind: scalar.Float}
+		order = t.rules.Convert(v, result.Type, scalar.Explicit).SQL
+	}
+	if e.OrderBy[0].Desc {
+		order += " DESC"
+	}
+	result.SQL = e.Name + "(" + fraction.SQL + ") WITHIN GROUP (ORDER BY " + order + ")"
+	return t.rules.Convert(result, v.Type, scalar.Explicit)
+}
+
+// over returns the engine's clause, with a blank before it.
+func (t *translator) over(partition []string, orderBy []*syntax.Order, frame string) string {
+	keys, values := make([]sortKey, len(orderBy)), make([]scalar.Value, len(orderBy))
+	for i, o := range orderBy {
+		keys[i], values[i] = sortKey{o, i}, t.expr(o.X)
+	}
+	return " OVER (" + strings.TrimSpace(clause("PARTITION BY ", partition, ", ")+t.orderBy(keys, values)+frame) + ")"
+}
+
+const (
+	wholePartition = " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
+	rowsSoFar      = " ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+)
+
+func (t *translator) window(e *syntax.Call) scalar.Value {
+	w := e.Over
+	if w.ResetWhen != nil {
+		t.refuse(w.ResetWhen, "RESET WHEN", "in a derived table, keep a running count of the resets, and partition by that")
+	}
+	partition, _ := t.keys(t.exprs(w.PartitionBy))
+	over := func(otherwise string) string { return t.over(partition, w.OrderBy, t.frame(w.Frame, otherwise)) }
+	switch e.Name {
+	case "ROW_NUMBER", "RANK", "DENSE_RANK":
+		t.arguments(e, 0, 0)
+		return scalar.Value{SQL: "CAST(" + e.Name + "()" + t.over(partition, w.OrderBy, "") + " AS INTEGER)", Type: integer}
+	case "PERCENT_RANK", "CUME_DIST":
+		t.arguments(e, 0, 0)
+		return scalar.Value{SQL: e.Name + "()" + t.over(partition, w.OrderBy, ""), Type: scalar.Type{Kind: scalar.Float}}
+	case "LAG", "LEAD":
+		return t.neighbour(e, t.exprs(t.arguments(e, 1, 3)), over(""))
+	case "FIRST_VALUE", "LAST_VALUE":
+		if len(w.OrderBy) == 0 {
+			return t.neighbour(e, t.exprs(t.arguments(e, 1, 1)), over(wholePartition))
+		}
+		return t.neighbour(e, t.exprs(t.arguments(e, 1, 1)), over(rowsSoFar))
+	}
+	if !scalar.IsAggregate(e.Name) || e.Distinct {
+		t.refuse(e, e.Name+" of this kind as a window function", "compute it in a derived table, and join to that")
+	}
+	if w.Frame == nil { // the order then changes nothing
+		return t.aggregate(e, t.over(partition, nil, ""), t.expr)
+	}
+	return t.aggregate(e, over(""), t.expr)
+}
+
+// neighbour translates a function that gives another row's value.
+func (t *translator) neighbour(e *syntax.Call, args []scalar.Value, over string) scalar.Value {
+	if args[0].Kind == scalar.Null {
+		args[0] = t.rules.Convert(args[0], integer, scalar.Explicit)
+	}
+	if len(args) == 3 {
+		args[2] = t.rules.Convert(args[2], args[0].Type, scalar.Assign)
+	}
+	sql := make([]string, len(args))
+	for i, arg := range args {
+		sql[i] = arg.SQL
+	}
+	call := e.Name + "(" + strings.Join(sql, ", ")
+	if e.IgnoreNulls {
+		if call += " IGNORE NULLS"; t.isPostgres() {
+			t.refuse(e, "on PostgreSQL, IGNORE NULLS", "in a derived table, keep a running COUNT of the values, and partition by that")
+		}
+	}
+	return scalar.Value{SQL: call + ")" + over, Type: args[0].Type}
+}
+
+func (t *translator) frame(f *syntax.Frame, otherwise string) string {
+	if f == nil {
+		return otherwise
+	}
+	bound := func(b syntax.Bound) string {
+		word := [...]string{"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING", "UNBOUNDED FOLLOWING"}[b.Kind]
+		if b.Rows == nil {
+			return word
+		}
+		return t.expr(b.Rows).SQL + word
+	}
+	if f.Range {
+		return " RANGE BETWEEN " + bound(f.From) + " AND " + bound(f.To)
+	}
+	return " ROWS BETWEEN " + bound(f.From) + " AND " + bound(f.To)
+}
+
+// oldWindow translates the ordered functions from before OVER, whose partition is the GROUP BY.
+func (t *translator) oldWindow(e *syntax.Call) scalar.Value {
+	s := t.scope
+	if s == nil {
+		t.fail(e, errSyntax, "%s cannot be used here", e.Name)
+	}
+	s.ordersOldStyle = true
+	orderBy := e.OrderBy
+	if e.Name == "RANK" || e.Name == "QUANTILE" {
+		orderBy = make([]*syntax.Order, len(e.OrderBy))
+		for i, o := range e.OrderBy { // the highest is first for RANK, and last for QUANTILE, unless it says ASC
+			orderBy[i] = &syntax.Order{X: o.X, Desc: o.Asc == (e.Name == "QUANTILE")}
+		}
+	}
+	over := func(frame string) string { return t.over(s.partition, orderBy, frame) }
+	switch e.Name {
+	case "RANK":
+		return scalar.Value{SQL: "CAST(RANK()" + over("") + " AS INTEGER)", Type: integer}
+	case "QUANTILE":
+		bigint := scalar.Type{Kind: scalar.BigInt}
+		below := t.rules.Arithmetic("*", scalar.Value{SQL: "(RANK()" + over("") + " - 1)", Type: bigint}, t.expr(t.arguments(e, 1, 1)[0]))
+		return t.rules.Convert(t.rules.Arithmetic("/", below, scalar.Value{SQL: "count(*)" + t.over(s.partition, nil, ""), Type: bigint}), integer, scalar.Explicit)
+	case "CSUM":
+		return t.rules.Aggregate("SUM", false, over(rowsSoFar), t.expr(t.arguments(e, 1, 1)[0]))
+	case "MSUM", "MAVG":
+		args := t.exprs(t.arguments(e, 2, 2))
+		return t.rules.Aggregate(e.Name[1:], false, over(" ROWS BETWEEN "+args[1].SQL+" - 1 PRECEDING AND CURRENT ROW"), args[0])
+	case "MDIFF":
+		args := t.exprs(t.arguments(e, 2, 2))
+		return t.rules.Arithmetic("-", args[0], t.neighbour(&syntax.Call{Name: "LAG"}, args, over("")))
+	}
+	t.refuse(e, e.Name+" with an order of its own", "use a window function with OVER, or a recursive query")
+	return scalar.Value{}
+}

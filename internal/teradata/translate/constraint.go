@@ -1,0 +1,93 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+)
+
+// Engines cannot enforce Teradata's keys, in which NULL equals NULL and case may
+// not count, so guards do. The table's lock keeps other writers out meanwhile.
+
+// key is columns on which no two of a table's rows agree.
+type key struct {
+	columns []catalog.Column
+	code    int
+	fault   string
+}
+
+// keysOf returns a table's unique indexes. A SET table with none has all its columns as a key.
+func keysOf(table *catalog.Table) (keys []key) {
+	for _, index := range table.Indexes {
+		if !index.Unique {
+			continue
+		}
+		k := key{code: errDuplicateIndex, fault: "Secondary index uniqueness violation in " + table.Name.String() + "."}
+		if index.Primary {
+			k.code, k.fault = errDuplicatePrimary, "Duplicate unique prime key error in "+table.Name.String()+"."
+		}
+		for _, name := range index.Columns {
+			if at := table.Column(name); at >= 0 {
+				k.columns = append(k.columns, table.Columns[at])
+			}
+		}
+		if len(k.columns) == len(index.Columns) { // or else one was dropped behind the catalogue's back
+			keys = append(keys, k)
+		}
+	}
+	if table.Set && len(keys) == 0 && len(table.Columns) > 0 {
+		return []key{{table.Columns, errDuplicateRow, "Duplicate row error in " + table.Name.String() + "."}}
+	}
+	return keys
+}
+
+// kept is what guards call the table.
+const kept = "dayend_t"
+
+// verify adds guards for those of a table's keys that have a changed column, or for all if changed is nil.
+func (t *translator) verify(at syntax.Node, table *catalog.Table, keys []key, changed []catalog.Column) {
+	for _, k := range keys {
+		if changed != nil && !slices.ContainsFunc(k.columns, func(c catalog.Column) bool { return among(changed, c) >= 0 }) {
+			continue
+		}
+		terms := make([]string, len(k.columns))
+		for i, c := range k.columns {
+			terms[i] = t.rules.Key(t.value(kept, c))
+		}
+		t.guard(at, "SELECT 1 FROM "+table.Relation+" AS "+kept+" GROUP BY "+strings.Join(terms, ", ")+" HAVING count(*) > 1", k.code, "%s", k.fault)
+	}
+	for _, check := range table.Checks {
+		s := &scope{sources: []*source{{name: schema.Table{Name: table.Name.Name}, alias: kept, columns: table.Columns}}}
+		condition := t.storedExpr(at, "a CHECK of "+table.Name.String(), check, s)
+		t.guard(at, "SELECT 1 FROM "+table.Relation+" AS "+kept+" WHERE NOT "+condition.SQL, errCheck, "Check constraint violation: %s has CHECK (%s).", table.Name, check)
+	}
+}
+
+// holding returns a query for the table's rows that have the given values in a key's columns. One that is not given is NULL.
+func (t *translator) holding(table *catalog.Table, key, given []catalog.Column, values []scalar.Value) string {
+	terms := make([]string, len(key))
+	for i, c := range key {
+		ours := t.value(kept, c)
+		if at := among(given, c); at < 0 {
+			terms[i] = ours.SQL + " IS NULL"
+		} else if theirs := (scalar.Value{SQL: values[at].SQL, Type: c.Type}); c.NotNull || values[at].Constant {
+			terms[i] = t.rules.Key(ours) + " = " + t.rules.Key(theirs)
+		} else {
+			terms[i] = t.Dialect.Match(t.rules.Key(ours), t.rules.Key(theirs), c.Schema())
+		}
+	}
+	return "SELECT 1 FROM " + table.Relation + " AS " + kept + " WHERE " + strings.Join(terms, " AND ")
+}
+
+// single adds the guard against a row of the target that several rows of a join would change.
+func (t *translator) single(at syntax.Node, to target, joined, where string) {
+	row := to.alias + ".rowid"
+	if t.isPostgres() {
+		row = to.alias + ".tableoid, " + to.alias + ".ctid"
+	}
+	t.guard(at, "SELECT 1 FROM "+to.relation()+", "+joined+where+" GROUP BY "+row+" HAVING count(*) > 1", errSeveralSources, "Target row updated by multiple source rows.")
+}

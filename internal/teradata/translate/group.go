@@ -1,0 +1,107 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+)
+
+// grouping is a scope's GROUP BY. Text that ignores case is grouped by its key,
+// so outside aggregates the engine must be given a value for the group instead.
+type grouping struct {
+	groups []group
+
+	folding  bool // some group has a key, and expressions are now outside aggregates
+	compound bool // some group is more than a column
+
+	ordersOldStyle bool     // it has RANK(x), CSUM or the like,
+	partition      []string // for which GROUP BY means this
+}
+
+type group struct{ sql, key, shown string }
+
+// shown returns a value as it can stand after grouping.
+func (g *grouping) shown(v scalar.Value) scalar.Value {
+	if g.folding {
+		if at := g.index(v.SQL); at >= 0 {
+			v.SQL = g.groups[at].shown
+		}
+	}
+	return v
+}
+
+func (g *grouping) index(sql string) int {
+	return slices.IndexFunc(g.groups, func(other group) bool { return other.sql == sql })
+}
+
+// ungrouped translates an expression over single rows, as the argument of an aggregate is.
+func (t *translator) ungrouped(e syntax.Expr) scalar.Value {
+	s := t.scope
+	if s == nil || !s.folding {
+		return t.expr(e)
+	}
+	s.folding = false
+	v := t.expr(e)
+	s.folding = true
+	return v
+}
+
+// groupBy returns the engine's clause, with a blank before it, or "".
+func (t *translator) groupBy(all []syntax.Expr, open, partitioned bool) string {
+	s := t.scope
+	var terms []string
+	for _, e := range all {
+		if term := t.groupTerm(e, open, false); term != "" {
+			terms = append(terms, term)
+		}
+	}
+	if partitioned {
+		s.grouping = grouping{partition: terms}
+		return ""
+	}
+	s.folding = slices.ContainsFunc(s.groups, func(g group) bool { return g.key != g.sql })
+	return clause(" GROUP BY ", terms, ", ")
+}
+
+// groupTerm returns one term of GROUP BY, or "" for a constant. In a set, the value may be rolled up.
+func (t *translator) groupTerm(e syntax.Expr, open, inSet bool) string {
+	list := func(all []syntax.Expr, inSet bool) string {
+		terms := make([]string, len(all))
+		for i, e := range all {
+			if terms[i] = t.groupTerm(e, open, inSet); terms[i] == "" {
+				t.refuse(e, "a constant in a grouping set", "leave it out")
+			}
+		}
+		return "(" + strings.Join(terms, ", ") + ")"
+	}
+	s := t.scope
+	var v scalar.Value
+	switch e := e.(type) {
+	case *syntax.Grouping:
+		return e.Kind + " " + list(e.Sets, true)
+	case *syntax.Row:
+		if terms := list(e.Values, inSet); inSet || len(e.Values) == 0 {
+			return terms
+		} else {
+			return terms[1 : len(terms)-1]
+		}
+	}
+	if at := t.position(e, len(s.items), open, errGroupPosition); at >= 0 {
+		v = t.item(s, at)
+	} else {
+		v = t.expr(e)
+	}
+	if isConstant(v) {
+		return ""
+	}
+	g := group{v.SQL, t.rules.Key(v), v.SQL}
+	if g.key != g.sql {
+		if g.shown = "min(" + g.sql + ")"; inSet {
+			g.shown = "(CASE WHEN GROUPING(" + g.key + ") = 0 THEN " + g.shown + " END)"
+		}
+	}
+	s.groups, s.compound = append(s.groups, g), s.compound || !strings.HasPrefix(v.SQL, `"`)
+	return g.key
+}

@@ -1,0 +1,189 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+)
+
+func truth(sql string) scalar.Value {
+	return scalar.Value{SQL: sql, Type: scalar.Type{Kind: scalar.Truth}}
+}
+
+func negated(v scalar.Value, not bool) scalar.Value {
+	if not {
+		v.SQL = "(NOT " + v.SQL + ")"
+	}
+	return v
+}
+
+// junction joins conditions by AND if all must hold, and else by OR.
+func junction(terms []string, all bool) scalar.Value {
+	if len(terms) == 1 {
+		return truth(terms[0])
+	} else if all {
+		return truth("(" + strings.Join(terms, " AND ") + ")")
+	}
+	return truth("(" + strings.Join(terms, " OR ") + ")")
+}
+
+func (t *translator) condition(e syntax.Expr) string {
+	v := t.expr(e)
+	if v.Kind != scalar.Truth && v.Kind != scalar.Unknown {
+		t.fail(e, errSyntax, "expected a condition, found a value of type %s", v.Type)
+	}
+	return v.SQL
+}
+
+// row translates several values in parentheses, or just one.
+func (t *translator) row(e syntax.Expr) []scalar.Value {
+	if row, ok := e.(*syntax.Row); ok {
+		return t.exprs(row.Values)
+	}
+	return []scalar.Value{t.expr(e)}
+}
+
+func (t *translator) comparison(at syntax.Node, a []scalar.Value, op syntax.Op, b []scalar.Value) string {
+	if len(a) != len(b) || len(a) > 1 && op != syntax.Eq && op != syntax.Ne {
+		t.fail(at, errSubqueryColumns, "%d values cannot be compared by %s with %d", len(a), op, len(b))
+	}
+	terms := make([]string, len(a))
+	for i := range a {
+		sides, _ := t.rules.Comparable(a[i], b[i])
+		t.heed(at)
+		terms[i] = "(" + sides[0] + " " + string(op) + " " + sides[1] + ")"
+	}
+	return junction(terms, op == syntax.Eq).SQL
+}
+
+func (t *translator) predicate(e syntax.Expr) scalar.Value {
+	switch e := e.(type) {
+	case *syntax.Is:
+		if e.What != "NULL" {
+			t.refuse(e, "IS "+e.What, "compare with DATE '9999-12-31'")
+		}
+		if e.Not {
+			return truth("(" + t.expr(e.X).SQL + " IS NOT NULL)")
+		}
+		return truth("(" + t.expr(e.X).SQL + " IS NULL)")
+	case *syntax.Between:
+		x := t.row(e.X)
+		return negated(junction([]string{t.comparison(e, x, syntax.Ge, t.row(e.Low)), t.comparison(e, x, syntax.Le, t.row(e.High))}, true), e.Not)
+	case *syntax.In:
+		if e.Query != nil {
+			return negated(t.inQuery(e), e.Not)
+		}
+		return negated(t.inList(e), e.Not)
+	case *syntax.Quantified:
+		return t.quantified(e)
+	case *syntax.Like:
+		return t.like(e)
+	case *syntax.Exists:
+		rows, _ := t.subquery(e.Query, 0)
+		return truth("(EXISTS (" + rows.sql + "))")
+	}
+	t.fail(e, errSyntax, "expected a value, found %.40s", syntax.Text(t.src, e))
+	return scalar.Value{}
+}
+
+// subquery translates a query that must have so many columns, or any number for 0.
+func (t *translator) subquery(q *syntax.Query, columns int) (rows relation, correlated bool) {
+	s := t.push()
+	rows = t.query(q)
+	if t.pop(); columns > 0 && rows.open {
+		rows.columns = make([]catalog.Column, columns)
+		store(rows.columns)
+	} else if columns > 0 && len(rows.columns) != columns {
+		t.fail(q, errSubqueryColumns, "the subquery has %d columns, and is compared with %d", len(rows.columns), columns)
+	}
+	return rows, s.correlated
+}
+
+func (t *translator) inList(e *syntax.In) scalar.Value {
+	x, list := t.row(e.X), make([][]scalar.Value, len(e.List))
+	all := slices.Clone(x)
+	for i, member := range e.List {
+		list[i] = t.row(member)
+		all = append(all, list[i]...)
+	}
+	if len(all) == 1+len(list) {
+		if sql, ok := t.rules.Comparable(all...); ok && t.rules.Err == nil {
+			return truth("(" + sql[0] + " IN (" + strings.Join(sql[1:], ", ") + "))")
+		}
+	}
+	terms := make([]string, len(list))
+	for i, member := range list {
+		terms[i] = t.comparison(e.List[i], x, syntax.Eq, member)
+	}
+	return junction(terms, false)
+}
+
+func (t *translator) inQuery(e *syntax.In) scalar.Value {
+	x := t.row(e.X)
+	rows, correlated := t.subquery(e.Query, len(x))
+	if len(x) > 1 && correlated { // DuckDB has no such IN
+		return some(rows, t.comparison(e, x, syntax.Eq, rows.values(t)))
+	}
+	left, query := t.against(e, x, rows)
+	return truth("(" + left + " IN (" + query + "))")
+}
+
+// against returns values and a query in the forms in which the engine can compare them.
+func (t *translator) against(at syntax.Node, x []scalar.Value, rows relation) (left, query string) {
+	values, lefts, changed := rows.values(t), make([]string, len(x)), false
+	for i, v := range values {
+		sides, _ := t.rules.Comparable(x[i], v)
+		t.heed(at)
+		lefts[i], values[i].SQL, changed = sides[0], sides[1], changed || sides[1] != v.SQL
+	}
+	if query = rows.sql; changed {
+		query = selectList(values, rows.columns) + rows.from()
+	}
+	return "(" + strings.Join(lefts, ", ") + ")", query
+}
+
+// some is true if a condition holds for any of a query's rows, and else NULL if it is unknown for any.
+func some(rows relation, condition string) scalar.Value {
+	exists := "EXISTS (SELECT 1" + rows.from() + " WHERE " + condition
+	return truth("(CASE WHEN " + exists + ") THEN TRUE WHEN " + exists + " IS NULL) THEN NULL ELSE FALSE END)")
+}
+
+func (t *translator) quantified(e *syntax.Quantified) scalar.Value {
+	x := t.row(e.X)
+	if e.Query == nil {
+		terms := make([]string, len(e.List))
+		for i, member := range e.List {
+			terms[i] = t.comparison(member, x, e.Op, t.row(member))
+		}
+		return junction(terms, e.All)
+	}
+	rows, _ := t.subquery(e.Query, len(x))
+	if len(x) > 1 {
+		return negated(some(rows, negated(truth(t.comparison(e, x, e.Op, rows.values(t))), e.All).SQL), e.All)
+	}
+	left, query := t.against(e, x, rows)
+	if e.All {
+		return truth("(" + left + " " + string(e.Op) + " ALL (" + query + "))")
+	}
+	return truth("(" + left + " " + string(e.Op) + " ANY (" + query + "))")
+}
+
+func (t *translator) like(e *syntax.Like) scalar.Value {
+	x := t.expr(e.X)
+	var escape *scalar.Value
+	if e.Escape != nil {
+		escape = new(t.expr(e.Escape))
+	}
+	if e.Query != nil {
+		rows, _ := t.subquery(e.Query, 1)
+		return negated(some(rows, negated(t.rules.Like(x, rows.values(t)[0], escape), e.Not != e.All).SQL), e.All)
+	}
+	terms := make([]string, len(e.Patterns))
+	for i, pattern := range e.Patterns {
+		terms[i] = negated(t.rules.Like(x, t.expr(pattern), escape), e.Not).SQL
+	}
+	return junction(terms, e.All)
+}

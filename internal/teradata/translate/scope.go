@@ -1,0 +1,199 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/warehouse"
+)
+
+// scope is the names that the expressions of one SELECT, UPDATE, DELETE or MERGE can use.
+type scope struct {
+	outer   *scope
+	sources []*source
+	from    []string // the engine's FROM clause, to which a table that is only named in an expression is added
+	items   []item
+	grouping
+
+	correlated bool // it uses a name of an outer scope
+}
+
+// source is a table in a scope.
+type source struct {
+	name    schema.Table // what it is called; an alias has no schema
+	alias   string       // the engine's, quoted. No enclosing scope has the same, so SQL can be moved into a subquery
+	columns []catalog.Column
+	open    bool // it has whatever column is asked for
+}
+
+// item is an entry of a select list, with * expanded.
+type item struct {
+	at      syntax.Node
+	x       syntax.Expr // nil for a column of a *
+	source  *source     // of that
+	column  catalog.Column
+	alias   string
+	entered bool // it is being translated, so its alias must mean something else
+}
+
+func (t *translator) push() *scope {
+	t.scope = &scope{outer: t.scope}
+	return t.scope
+}
+
+func (t *translator) pop() { t.scope = t.scope.outer }
+
+// alias returns an engine's alias, like the given name, that no source in sight has.
+func (t *translator) alias(name string) string {
+	if len(name) > schema.MaxName-8 {
+		name = "t"
+	}
+	alias := warehouse.Quote(name)
+	for n := 2; t.scope.has(alias); n++ {
+		alias = warehouse.Quote(name + "_" + strconv.Itoa(n))
+	}
+	return alias
+}
+
+func (s *scope) has(alias string) bool {
+	for ; s != nil; s = s.outer {
+		if slices.ContainsFunc(s.sources, func(from *source) bool { return from.alias == alias }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *source) called(database, table syntax.Ident) bool {
+	return strings.EqualFold(s.name.Name, table.Name) && (database.Name == "" || strings.EqualFold(s.name.Schema, database.Name))
+}
+
+func (s *source) column(name string) (catalog.Column, bool) {
+	for i := range s.columns {
+		if strings.EqualFold(s.columns[i].Name, name) {
+			return s.columns[i], true
+		}
+	}
+	return catalog.Column{Name: name, Stored: strings.ToLower(name)}, false
+}
+
+// value returns a column of a relation that the engine calls alias.
+func (t *translator) value(alias string, c catalog.Column) scalar.Value {
+	if c.Kind == scalar.Null { // the engine has given it some type
+		return t.rules.Null()
+	}
+	return scalar.Value{SQL: alias + "." + warehouse.Quote(c.Stored), Type: c.Type}
+}
+
+// resolve returns what a name means, and the column if it is one. In each
+// scope, from the innermost out, a column comes before an alias.
+func (t *translator) resolve(e *syntax.Column) (scalar.Value, catalog.Column) {
+	var guess *source
+	for s := t.scope; s != nil; s = s.outer {
+		found, open := t.find(s, e)
+		if found == nil && e.Table.Name == "" {
+			if at := s.aliased(e.Name.Name); at >= 0 {
+				t.correlate(s)
+				return t.item(s, at), catalog.Column{Name: e.Name.Name}
+			}
+		}
+		if guess = cmp.Or(guess, open); found != nil {
+			t.correlate(s)
+			c, _ := found.column(e.Name.Name)
+			return s.shown(t.value(found.alias, c)), c
+		}
+	}
+	switch {
+	case guess != nil:
+		c, _ := guess.column(e.Name.Name)
+		return scalar.Value{SQL: warehouse.Quote(c.Stored)}, c
+	case e.Table.Name == "":
+		t.fail(e, errNoColumn, "column %s is not found%s", e.Name.Name, schema.DidYouMean(e.Name.Name, t.scope.names()))
+	}
+	t.join(syntax.Name{Span: e.Span, Database: e.Database, Name: e.Table})
+	return t.resolve(e)
+}
+
+// find returns the source in one scope that has a column, or else one that may have it.
+func (t *translator) find(s *scope, e *syntax.Column) (found, open *source) {
+	qualified := e.Table.Name != ""
+	for _, from := range s.sources {
+		if qualified && !from.called(e.Database, e.Table) {
+			continue
+		}
+		switch _, has := from.column(e.Name.Name); {
+		case has && found != nil:
+			t.fail(e, errAmbiguous, "column %s is ambiguous: both %s and %s have it", e.Name.Name, found.name, from.name)
+		case has, qualified && from.open:
+			found = from
+		case from.open, qualified:
+			open = from
+		}
+	}
+	if qualified && found == nil && open != nil {
+		t.fail(e, errNoColumn, "column %s is not found in %s%s", e.Name.Name, open.name, schema.DidYouMean(e.Name.Name, (&scope{sources: []*source{open}}).names()))
+	}
+	return found, open
+}
+
+// join adds a table that an expression names, and no FROM clause does.
+func (t *translator) join(name syntax.Name) *source {
+	s := t.scope
+	if s == nil {
+		t.fail(name, errNoColumn, "%s cannot be used here", name)
+	}
+	s.from = append(s.from, t.source(&syntax.Table{Span: name.Span, Name: name}))
+	joined := s.sources[len(s.sources)-1]
+	if !joined.called(name.Database, name.Name) { // a volatile table under its user's name
+		joined.name.Schema = name.Database.Name
+	}
+	return joined
+}
+
+// correlate notes that the current scope uses a name of another.
+func (t *translator) correlate(owner *scope) {
+	for s := t.scope; s != owner; s = s.outer {
+		s.correlated = true
+	}
+}
+
+func (s *scope) aliased(name string) int {
+	for i := range s.items {
+		if !s.items[i].entered && strings.EqualFold(s.items[i].alias, name) {
+			return i
+		}
+	}
+	return -1
+}
+
+// item translates an entry of a scope's select list, wherever it is used.
+func (t *translator) item(s *scope, at int) scalar.Value {
+	it := &s.items[at]
+	if it.x == nil && it.column.Stored == "" {
+		return scalar.Value{SQL: it.source.alias + ".*"}
+	} else if it.x == nil {
+		return s.shown(t.value(it.source.alias, it.column))
+	}
+	inner := t.scope
+	t.scope, it.entered = s, true
+	v := t.expr(it.x)
+	t.scope, it.entered = inner, false
+	return v
+}
+
+func (s *scope) names() (names []string) {
+	for ; s != nil; s = s.outer {
+		for _, from := range s.sources {
+			for _, c := range from.columns {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,243 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/warehouse"
+)
+
+// selection translates a SELECT with its ORDER BY. Engines apply QUALIFY, a
+// DISTINCT that ignores case, SAMPLE and some forms of TOP in queries around it.
+// With partitioned, GROUP BY is the partition of the old ordered functions.
+func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, partitioned bool) relation {
+	t.vetSelect(sel)
+	s := t.push()
+	for _, it := range sel.Items {
+		s.items = append(s.items, item{at: it, x: it.X, alias: aliasOf(it)})
+	}
+	for _, from := range sel.From {
+		sql := t.source(from)
+		s.from = append(s.from, sql)
+	}
+	rows := relation{open: t.expandStars(s)}
+	var where, having []string
+	if sel.Where != nil {
+		where = append(where, t.condition(sel.Where))
+	}
+	groupBy := t.groupBy(sel.GroupBy, rows.open, partitioned)
+	if groupBy == "" && len(sel.GroupBy) > 0 && len(s.groups) == 0 && !partitioned { // by constants alone
+		having = append(having, "count(*) > 0")
+	}
+	values := make([]scalar.Value, len(s.items))
+	rows.columns = make([]catalog.Column, len(s.items))
+	for i := range s.items {
+		values[i], rows.columns[i] = t.output(s, i)
+		if values[i].Constant {
+			if rows.constants == nil {
+				rows.constants = map[int]scalar.Value{}
+			}
+			rows.constants[i] = values[i]
+		}
+	}
+	if sel.Having != nil {
+		having = append(having, t.condition(sel.Having))
+	}
+	shown := len(values)
+	keys, values := t.sortKeys(orderBy, values, rows.open)
+	if sel.Distinct && len(values) > shown && !rows.open {
+		t.fail(orderBy[0], errDistinctOrder, "with DISTINCT, ORDER BY takes only what is selected")
+	}
+	sorted := len(values)
+	if sel.Qualify != nil {
+		values = append(values, scalar.Value{SQL: t.condition(sel.Qualify)})
+	}
+	if t.pop(); s.ordersOldStyle && len(sel.GroupBy) > 0 && !partitioned {
+		return t.selection(sel, orderBy, true)
+	}
+	for _, v := range values[shown:] {
+		rows.columns = append(rows.columns, catalog.Column{Type: v.Type})
+	}
+	store(rows.columns)
+	rest := clause(" FROM ", s.from, ", ") + clause(" WHERE ", where, " AND ") + groupBy + clause(" HAVING ", having, " AND ")
+	limit, ranked := t.limit(sel)
+	if sel.Qualify == nil && !sel.Distinct && !ranked {
+		rows.columns = rows.columns[:shown]
+		rows.sql = selectList(values[:shown], rows.columns) + rest + t.orderBy(keys, values) + limit
+		return rows
+	}
+	if rows.sql = selectList(values, rows.columns) + rest; sel.Qualify != nil {
+		rows = rows.with(t, sorted, " WHERE "+wrapped+"."+rows.columns[sorted].Stored)
+	}
+	if sel.Distinct {
+		rows = t.distinct(rows)
+	}
+	order := t.orderBy(keys, rows.values(t))
+	if ranked {
+		rows = t.ranked(sel, rows, order)
+	}
+	if order+limit == "" && sorted == shown {
+		return rows
+	}
+	return rows.with(t, shown, order+limit)
+}
+
+func (t *translator) vetSelect(sel *syntax.Select) {
+	switch t.placeholders(sel.Placeholders); {
+	case sel.Consume:
+		t.refuse(sel, "SELECT AND CONSUME", "select the row, and then delete it")
+	case sel.Normalize != "":
+		t.refuse(sel, "NORMALIZE", "find where each run of periods starts with LAG, and group by a running sum of that")
+	case sel.Expand != nil:
+		t.refuse(sel.Expand, "EXPAND ON", "join to sys_calendar.calendar")
+	case len(sel.Summaries) > 0:
+		t.refuse(sel.Summaries[0], "WITH ... BY", "use GROUP BY ROLLUP")
+	case len(sel.Into) > 0:
+		t.fail(sel, errSyntax, "SELECT INTO belongs in a procedure")
+	}
+}
+
+// aliasOf returns the name that AS or NAMED gives an item.
+func aliasOf(it *syntax.Item) string {
+	name := it.Alias.Name
+	for cast, ok := it.X.(*syntax.Cast); ok && name == ""; cast, ok = cast.X.(*syntax.Cast) {
+		name = cast.Named.Name
+	}
+	return name
+}
+
+// expandStars puts the columns in place of each *, and reports whether some are not known.
+func (t *translator) expandStars(s *scope) (open bool) {
+	if !slices.ContainsFunc(s.items, func(it item) bool { _, ok := it.x.(*syntax.Star); return ok }) {
+		return false
+	}
+	var items []item
+	for _, it := range s.items {
+		star, ok := it.x.(*syntax.Star)
+		if !ok {
+			items = append(items, it)
+			continue
+		}
+		sources, first := s.sources, len(items)
+		if star.Table.Name != "" {
+			sources = slices.DeleteFunc(slices.Clone(sources), func(from *source) bool { return !from.called(star.Database, star.Table) })
+			if len(sources) == 0 {
+				sources = append(sources, t.join(syntax.Name{Span: star.Span, Database: star.Database, Name: star.Table}))
+			}
+		} else if len(sources) == 0 {
+			t.fail(star, errSyntax, "* needs a FROM clause")
+		}
+		for _, from := range sources {
+			for _, c := range from.columns {
+				items = append(items, item{at: star, source: from, column: c})
+			}
+			if from.open {
+				items, open = append(items, item{at: star, source: from, column: catalog.Column{Name: "*"}}), true
+			}
+		}
+		if t.stars != nil && t.inside == "" && !open {
+			t.stars[star.Span] = spelledOut(items[first:])
+		}
+	}
+	s.items = items
+	return open
+}
+
+// spelledOut returns the columns of a * in Teradata's SQL, or "*" if some have no name.
+func spelledOut(items []item) string {
+	names := make([]string, len(items))
+	for i, it := range items {
+		if it.column.Name == "" {
+			return "*"
+		}
+		names[i] = warehouse.QuoteTable(it.source.name) + "." + warehouse.Quote(it.column.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// output translates an item, and returns its column: with a name, if it has one, and a title.
+func (t *translator) output(s *scope, at int) (v scalar.Value, c catalog.Column) {
+	it := &s.items[at]
+	v, x := t.item(s, at), it.x
+	c = catalog.Column{Name: it.column.Name, Title: it.column.Title, Type: v.Type}
+	if x == nil {
+		return v, c
+	}
+	var title *string
+	for cast, ok := x.(*syntax.Cast); ok; cast, ok = x.(*syntax.Cast) {
+		if x = cast.X; title == nil && cast.Title != nil {
+			title = &cast.Title.Value
+		}
+	}
+	if column, ok := x.(*syntax.Column); it.alias != "" {
+		c.Name = it.alias
+	} else if ok {
+		_, own := t.resolve(column)
+		c.Name, c.Title = own.Name, own.Title
+	} else {
+		c.Title = &it.at.(*syntax.Item).Text
+	}
+	c.Title = cmp.Or(title, c.Title)
+	return v, c
+}
+
+// sortKeys finds the value that each key sorts by, and adds those that are not selected.
+func (t *translator) sortKeys(orderBy []*syntax.Order, values []scalar.Value, open bool) ([]sortKey, []scalar.Value) {
+	keys := make([]sortKey, len(orderBy))
+	for i, o := range orderBy {
+		at := t.position(o.X, len(t.scope.items), open, errOrderPosition)
+		if c, ok := o.X.(*syntax.Column); ok && c.Table.Name == "" { // here an alias comes before a column
+			if at = t.scope.aliased(c.Name.Name); at < 0 {
+				at = slices.IndexFunc(t.scope.items, func(it item) bool {
+					selected, ok := it.x.(*syntax.Column)
+					return ok && it.alias == "" && strings.EqualFold(selected.Name.Name, c.Name.Name)
+				})
+			}
+		}
+		if at < 0 {
+			v := t.expr(o.X)
+			if at = slices.IndexFunc(values, func(other scalar.Value) bool { return other.SQL == v.SQL && other.Type == v.Type }); at < 0 {
+				at, values = len(values), append(values, v)
+			}
+		}
+		keys[i] = sortKey{o, at}
+	}
+	return keys, values
+}
+
+// limit returns the engine's clause for a plain TOP, or reports that rows must be ranked.
+func (t *translator) limit(sel *syntax.Select) (limit string, ranked bool) {
+	if top := sel.Top; top != nil && !top.Percent && !top.WithTies && sel.Sample == nil {
+		return " LIMIT " + t.expr(top.N).SQL, false
+	}
+	return "", sel.Top != nil || sel.Sample != nil
+}
+
+// ranked keeps the rows of a SAMPLE, or of a TOP with PERCENT or WITH TIES.
+func (t *translator) ranked(sel *syntax.Select, rows relation, order string) relation {
+	rank, most := "row_number() OVER ("+strings.TrimSpace(order)+")", ""
+	switch top, sample := sel.Top, sel.Sample; {
+	case sample == nil:
+		if most = t.expr(top.N).SQL; top.Percent {
+			most = "ceil(dayend_all * " + most + " / 100.0)"
+		}
+		if top.WithTies && order != "" {
+			rank = "rank() OVER (" + strings.TrimSpace(order) + ")"
+		}
+	case top != nil:
+		t.fail(sample, errSyntax, "TOP and SAMPLE cannot be used together")
+	case sample.Replacement || len(sample.Strata) > 0 || len(sample.Sizes) != 1:
+		t.refuse(sample, "a SAMPLE with strata, replacement or several sizes", "use QUALIFY ROW_NUMBER() over RANDOM")
+	default:
+		size := t.expr(sample.Sizes[0])
+		if rank, most = "row_number() OVER (ORDER BY random())", size.SQL; !size.IsInteger() {
+			most = "round(dayend_all * " + most + ")"
+		}
+	}
+	rows.sql = "SELECT *, " + rank + " AS dayend_rank, count(*) OVER () AS dayend_all" + rows.from()
+	return rows.with(t, len(rows.columns), " WHERE dayend_rank <= "+most)
+}

@@ -1,0 +1,110 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/warehouse"
+)
+
+// target is the table that a statement changes, as the statement sees it: perhaps through views.
+type target struct {
+	*source
+	table   *catalog.Table
+	filters []string // the views' conditions
+}
+
+// target adds the table to the scope.
+func (t *translator) target(n syntax.Name, alias syntax.Ident) target {
+	table := t.table(n)
+	name := table.Name
+	if alias.Name != "" {
+		name = schema.Table{Name: strings.ToLower(alias.Name)}
+	}
+	to := t.beneath(n, table, t.alias(name.Name))
+	to.name, t.scope.sources = name, append(t.scope.sources, to.source)
+	t.writes(to.table)
+	return to
+}
+
+// beneath finds the table under a view that only picks its rows and columns.
+func (t *translator) beneath(at syntax.Node, table *catalog.Table, alias string) (to target) {
+	if table.Kind == catalog.System {
+		t.fail(at, errNotUpdatable, "%s can only be read", table.Name)
+	} else if table.Kind != catalog.View {
+		return target{source: &source{name: table.Name, alias: alias, columns: table.Columns, open: len(table.Columns) == 0}, table: table}
+	}
+	t.inView(at, table, func(q *syntax.Query) {
+		sel, _ := q.Body.(*syntax.Select)
+		if sel == nil || len(q.With) > 0 || len(sel.From) != 1 || sel.Distinct || sel.GroupBy != nil || sel.Having != nil || sel.Qualify != nil || sel.Top != nil || sel.Sample != nil {
+			t.fail(q, errNotUpdatable, "only a view that picks rows and columns of one table can be changed")
+		}
+		from, ok := sel.From[0].(*syntax.Table)
+		if !ok {
+			t.fail(q, errNotUpdatable, "only a view of one table can be changed")
+		}
+		to = t.beneath(from, t.table(from.Name), alias)
+		if from.Alias.Name != "" {
+			to.name = schema.Table{Name: from.Alias.Name}
+		}
+		s := t.push()
+		if s.sources = []*source{to.source}; sel.Where != nil {
+			to.filters = append(to.filters, t.condition(sel.Where))
+		}
+		columns := make([]catalog.Column, len(sel.Items))
+		for i, it := range sel.Items {
+			if column, ok := it.X.(*syntax.Column); ok && len(s.from) == 0 {
+				_, columns[i] = t.resolve(column)
+				columns[i].Name = table.Columns[i].Name
+			} else if !to.open {
+				t.refuse(it, "changing a view that computes a column or joins", "change "+to.table.Name.String())
+			}
+		}
+		to.columns = columns
+	})
+	return to
+}
+
+func (to target) relation() string { return to.table.Relation + " AS " + to.alias }
+
+// column returns one that is assigned to.
+func (t *translator) column(to target, name syntax.Ident, assigned []catalog.Column) catalog.Column {
+	c, ok := to.column(name.Name)
+	if !ok && !to.open {
+		t.fail(name, errNoColumn, "column %s is not found in %s%s", name.Name, to.name, schema.DidYouMean(name.Name, (&scope{sources: []*source{to.source}}).names()))
+	}
+	if among(assigned, c) >= 0 {
+		t.fail(name, errDuplicateColumn, "column %s is given twice", name.Name)
+	}
+	return c
+}
+
+func among(columns []catalog.Column, c catalog.Column) int {
+	return slices.IndexFunc(columns, func(other catalog.Column) bool { return other.Stored == c.Stored })
+}
+
+// assign translates a value, or the word DEFAULT, for a column.
+func (t *translator) assign(e syntax.Expr, c catalog.Column) (v scalar.Value) {
+	if call, ok := e.(*syntax.Call); ok && call.Name == "DEFAULT" && len(call.Args) == 0 {
+		return t.defaultOf(e, c)
+	}
+	v = t.rules.Convert(t.expr(e), c.Type, scalar.Assign)
+	t.heed(e)
+	return v
+}
+
+func (t *translator) defaultOf(at syntax.Node, c catalog.Column) scalar.Value {
+	v := t.rules.Null()
+	if c.Identity != nil {
+		v = scalar.Value{SQL: "nextval(" + warehouse.Literal(schema.TextValue(c.Identity.Sequence)) + ")", Type: scalar.Type{Kind: scalar.BigInt}}
+	} else if c.Default != "" {
+		v = t.storedExpr(at, "the default of "+c.Name, c.Default, nil)
+	}
+	v = t.rules.Convert(v, c.Type, scalar.Assign)
+	t.heed(at)
+	return v
+}

@@ -1,0 +1,121 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/warehouse"
+)
+
+// changing starts the scope of an UPDATE or a DELETE, whose table may be an entry of its FROM clause.
+func (t *translator) changing(n syntax.Name, alias syntax.Ident, from []syntax.Source) target {
+	s := t.push()
+	own := slices.IndexFunc(from, func(entry syntax.Source) bool {
+		table, ok := entry.(*syntax.Table)
+		switch {
+		case !ok:
+			return false
+		case alias.Name != "":
+			return strings.EqualFold(table.Alias.Name, alias.Name) && t.name(table.Name) == t.name(n)
+		case table.Alias.Name != "":
+			return n.Database.Name == "" && strings.EqualFold(table.Alias.Name, n.Name.Name)
+		}
+		return t.name(table.Name) == t.name(n)
+	})
+	if own >= 0 {
+		n, alias = from[own].(*syntax.Table).Name, from[own].(*syntax.Table).Alias
+	}
+	to := t.target(n, alias)
+	for i, entry := range from {
+		if i != own {
+			sql := t.source(entry)
+			s.from = append(s.from, sql)
+		}
+	}
+	if slices.ContainsFunc(s.sources[1:], func(other *source) bool { return other.name == to.name }) {
+		t.fail(n, errAliasedTarget, "%s is in a join of the FROM clause too; list the tables with commas, and join them in WHERE", to.name)
+	}
+	return to
+}
+
+// where returns the clause, with a blank before it, or "".
+func (t *translator) where(to target, e syntax.Expr, cursor syntax.Ident) string {
+	if cursor.Name != "" {
+		t.refuse(cursor, "WHERE CURRENT OF", "name the row by its key")
+	}
+	conditions := slices.Clip(to.filters)
+	if e != nil {
+		conditions = append(conditions, t.condition(e))
+	}
+	return clause(" WHERE ", conditions, " AND ")
+}
+
+func (t *translator) assignments(to target, all []*syntax.Assignment) (set string, changed []catalog.Column) {
+	terms := make([]string, len(all))
+	for i, a := range all {
+		c := t.column(to, a.Column.Name, changed)
+		if c.Identity != nil && c.Identity.Always {
+			t.fail(a, errNotUpdatable, "%s is GENERATED ALWAYS, so it cannot be updated", c.Name)
+		}
+		terms[i], changed = warehouse.Quote(c.Stored)+" = "+t.assign(a.Value, c).SQL, append(changed, c)
+	}
+	return clause(" SET ", terms, ", "), changed
+}
+
+func (t *translator) update(s *syntax.Update) {
+	t.placeholders(s.Placeholders)
+	to := t.changing(s.Table, s.Alias, s.From)
+	where := t.where(to, s.Where, s.Cursor)
+	set, changed := t.assignments(to, s.Set)
+	joined := t.scope.from
+	if t.pop(); len(joined) > 0 {
+		t.single(s, to, strings.Join(joined, ", "), where)
+	}
+	t.step(Counts, "UPDATE "+to.relation()+set+clause(" FROM ", joined, ", ")+where)
+	t.verify(s, to.table, keysOf(to.table), changed)
+	if s.Else != nil {
+		t.step(Otherwise, "SELECT 1 WHERE FALSE")
+		t.insert(s.Else)
+	}
+}
+
+func (t *translator) delete(s *syntax.Delete) {
+	t.placeholders(s.Placeholders)
+	to := t.changing(s.Table, s.Alias, s.From)
+	where := t.where(to, s.Where, s.Cursor)
+	t.step(Counts, "DELETE FROM "+to.relation()+clause(" USING ", t.scope.from, ", ")+where)
+	t.pop()
+}
+
+func (t *translator) merge(s *syntax.Merge) {
+	if s.Logging != nil {
+		t.refuse(s.Logging, "LOGGING ERRORS", "leave it out, and select the bad rows apart")
+	}
+	in := t.push()
+	to := t.target(s.Table, s.Alias)
+	using := t.source(s.Using)
+	on := t.where(to, s.On, syntax.Ident{})
+	sql := "MERGE INTO " + to.relation() + " USING " + using + " ON" + strings.TrimPrefix(on, " WHERE")
+	changed := []catalog.Column{}
+	if s.Delete {
+		sql += " WHEN MATCHED THEN DELETE"
+	} else if len(s.Update) > 0 {
+		var set string
+		set, changed = t.assignments(to, s.Update)
+		sql += " WHEN MATCHED THEN UPDATE" + set
+	}
+	if s.Delete || len(s.Update) > 0 {
+		t.single(s, to, using, on)
+	}
+	if s.Insert != nil {
+		in.sources, changed = in.sources[1:], nil // it sees only the source
+		sql += " WHEN NOT MATCHED THEN INSERT" + valuesClause(t.insertedValues(s.Insert, to))
+	}
+	if t.pop(); len(in.from) > 0 {
+		t.fail(s, errNoObject, "%s cannot be used here", in.sources[len(in.sources)-1].name)
+	}
+	t.step(Counts, sql)
+	t.verify(s, to.table, keysOf(to.table), changed)
+}
