@@ -18,6 +18,8 @@ type catalog struct {
 	tables  string // schema, name, and whether other tables inherit from it
 	objects string // schema, name, and a statement that makes something which hangs on that table
 	view    string // the format of a view's statement, given its name and definition
+
+	generated string // the format of a query for a table's computed columns, given its schema and name
 }
 
 var catalogs = map[string]catalog{
@@ -25,8 +27,10 @@ var catalogs = map[string]catalog{
 		tables: "SELECT schema_name, table_name, false FROM duckdb_tables() WHERE database_name = current_database() AND NOT temporary ORDER BY 1, 2",
 		objects: `SELECT schema_name, table_name, sql FROM duckdb_indexes() WHERE database_name = current_database() AND sql IS NOT NULL
 			UNION ALL SELECT schema_name, table_name, format('ALTER TABLE "{}"."{}" ADD {}', schema_name, table_name, constraint_text)
-			FROM duckdb_constraints() WHERE database_name = current_database() AND constraint_type <> 'NOT NULL' ORDER BY 1, 2, 3`,
+			FROM duckdb_constraints() WHERE database_name = current_database() AND constraint_type <> 'NOT NULL'`,
 		view: "%[2]s",
+		generated: `SELECT column_name FROM duckdb_columns()
+			WHERE database_name = current_database() AND is_generated AND lower(schema_name) = lower(%s) AND lower(table_name) = lower(%s)`,
 	},
 	"postgres": {
 		// A partition's rows are its parent's. information_schema would hide a table that cannot be read.
@@ -34,10 +38,14 @@ var catalogs = map[string]catalog{
 			FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 			WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY 1, 2`,
 		objects: `SELECT schemaname, tablename, indexdef FROM pg_indexes
+			WHERE NOT EXISTS (SELECT 1 FROM pg_constraint WHERE contype <> 'f' AND conindid = to_regclass(format('%I.%I', schemaname, indexname)))
+			UNION ALL SELECT nspname, relname, format('ALTER TABLE %I.%I ADD CONSTRAINT %I %s', nspname, relname, conname, pg_get_constraintdef(k.oid))
+			FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid JOIN pg_namespace n ON n.oid = relnamespace WHERE contype IN ('p', 'u', 'c', 'x', 'f') AND conparentid = 0
 			UNION ALL SELECT nspname, relname, format('GRANT %s ON %I.%I TO %s', privilege_type, nspname, relname,
 				CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END)
-			FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace, aclexplode(relacl) WHERE grantee <> relowner ORDER BY 1, 2, 3`,
-		view: "CREATE VIEW %s AS%s",
+			FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace, aclexplode(relacl) WHERE grantee <> relowner`,
+		view:      "CREATE VIEW %s AS%s",
+		generated: "SELECT attname FROM pg_attribute WHERE attgenerated <> '' AND attrelid = to_regclass(quote_ident(%s) || '.' || quote_ident(%s))",
 	},
 }
 
@@ -98,10 +106,10 @@ func (all inventory) pair(ctx context.Context, s warehouse.Session) error {
 	return nil
 }
 
-// objects returns the statements that make the tables' indexes and grants, and the warehouse's views.
+// objects returns the statements that make the tables' constraints, indexes and grants, and the warehouse's views.
 func objects(ctx context.Context, s warehouse.Session, tables []Table) (string, error) {
 	ask := catalogs[s.Dialect().Name()]
-	rows, err := warehouse.Rows(ctx, s, ask.objects)
+	rows, err := warehouse.Rows(ctx, s, "SELECT * FROM ("+ask.objects+") AS o (s, t, q) ORDER BY q LIKE '% FOREIGN KEY %', s, t, q")
 	if err != nil {
 		return "", err
 	}

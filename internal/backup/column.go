@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"dayend/internal/schema"
@@ -72,30 +71,23 @@ func describe(ctx context.Context, s warehouse.Session, table schema.Table, decl
 	}
 	for n, i := range measured {
 		found, t, c := rows[0][n].String, stored[i].Type, &columns[i]
-		if c.asText = found == "true"; !isFreeDecimal(t) {
-			continue
-		}
-		before, after, _ := strings.Cut(found, ".")
-		whole, _ := strconv.Atoi(before) // an empty table has neither
-		fraction, _ := strconv.Atoi(after)
-		c.asText, c.Type = true, schema.Text.String()
-		if room := schema.MaxPrecision - whole; fraction <= room {
-			c.Type = schema.Type{Kind: schema.Decimal, Precision: schema.MaxPrecision, Scale: max(fraction, min(t.Scale, room))}.String()
+		if c.asText = found == "true"; warehouse.IsFree(t) {
+			c.asText, c.Type = true, schema.Text.String()
+			if fitting, ok := warehouse.Fit(t, found); ok {
+				c.Type = fitting.String()
+			}
 		}
 	}
 	return columns, nil
 }
 
-func isFreeDecimal(t schema.Type) bool { return t.Kind == schema.Decimal && t.Native != "" }
-
 // measure returns an aggregate that is true if a column has a value that a batch
-// cannot hold; or for a free decimal, its most digits before and after the point, as in 12.4.
+// cannot hold; or for a free decimal, its digits.
 func measure(c schema.Column, d warehouse.Dialect) string {
 	name := warehouse.Quote(c.Name)
 	switch t := c.Type; {
-	case isFreeDecimal(t):
-		return fmt.Sprintf("max(CASE WHEN %[1]s IN ('NaN', 'Infinity') THEN 99 ELSE length(split_part(%[1]s, '.', 1)) END) || '.' || max(length(split_part(%[1]s, '.', 2)))",
-			"ltrim(CAST("+name+" AS text), '-')")
+	case warehouse.IsFree(t):
+		return warehouse.Digits(c.Name)
 	case t.Kind == schema.Decimal && d.Name() == "postgres":
 		return "bool_or(" + name + " = 'NaN')"
 	case t.Kind == schema.Date, t.Kind == schema.Timestamp:

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"dayend/internal/calendar"
-	"dayend/internal/intake"
+	"dayend/internal/whole"
 )
 
 // vetPlace refuses to replace anything but the same job's latest set.
@@ -88,7 +88,7 @@ func publish(draft, dir string) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		return intake.SyncFolder(path)
+		return whole.SyncFolder(path)
 	})
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func publish(draft, dir string) error {
 			return err
 		}
 	}
-	if err := errors.Join(os.Rename(draft, dir), intake.SyncFolder(filepath.Dir(dir))); err != nil {
+	if err := errors.Join(os.Rename(draft, dir), whole.SyncFolder(filepath.Dir(dir))); err != nil {
 		return err
 	}
 	return os.RemoveAll(old)

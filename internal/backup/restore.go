@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	"dayend/internal/parquet"
 	"dayend/internal/schema"
 	"dayend/internal/warehouse"
@@ -65,13 +68,17 @@ func (s *Set) Restore(ctx context.Context, session warehouse.Session) error {
 		if err != nil {
 			return err
 		}
-		if err := r.empty(ctx, all); err != nil {
+		back, err := r.empty(ctx, all)
+		if err != nil {
 			return err
 		}
 		for _, t := range s.Tables {
 			if err := r.table(ctx, t); err != nil {
 				return fmt.Errorf("%s: %w", t, err)
 			}
+		}
+		if err := exec(ctx, r.session, back...); err != nil {
+			return err
 		}
 		return r.ledger(ctx, all)
 	})
@@ -82,9 +89,9 @@ type restorer struct {
 	session warehouse.Session
 }
 
-func (r restorer) exec(ctx context.Context, statements ...string) error {
+func exec(ctx context.Context, s warehouse.Session, statements ...string) error {
 	for _, statement := range statements {
-		if _, err := r.session.Exec(ctx, statement); err != nil {
+		if _, err := s.Exec(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -93,18 +100,20 @@ func (r restorer) exec(ctx context.Context, statements ...string) error {
 
 func (r restorer) target(t Table) schema.Table { return r.Target(t.table(), r.session.Dialect()) }
 
-// empty empties the tables that are there, and drops their undo records, which would undo the wrong versions.
-func (r restorer) empty(ctx context.Context, all inventory) error {
+// empty empties the tables that are there, and drops their undo records, which would undo
+// the wrong versions. It returns the statements to run when the tables are full again.
+func (r restorer) empty(ctx context.Context, all inventory) (back []string, _ error) {
 	changes, err := r.Changes(ctx, r.session)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var there, statements []string
+	var there []schema.Table
+	var statements []string
 	for _, c := range changes {
 		if all.parents[c.Table] {
-			return fmt.Errorf("other tables inherit from %s, and would be emptied with it", c.Table)
+			return nil, fmt.Errorf("other tables inherit from %s, and would be emptied with it", c.Table)
 		} else if c.Replaces {
-			there = append(there, warehouse.QuoteTable(c.Table))
+			there, statements = append(there, c.Table), append(statements, "TRUNCATE "+warehouse.QuoteTable(c.Table))
 		}
 		for _, side := range sideTables(c.Table) {
 			if all.own[side] {
@@ -112,13 +121,11 @@ func (r restorer) empty(ctx context.Context, all inventory) error {
 			}
 		}
 	}
-	if r.session.Dialect().Name() == "postgres" && len(there) > 0 {
-		there = []string{strings.Join(there, ", ")} // those that refer to each other must go at once
+	aside, back, err := hindrances(ctx, r.session, there)
+	if err != nil {
+		return nil, err
 	}
-	for _, names := range there {
-		statements = append(statements, "TRUNCATE "+names)
-	}
-	return r.exec(ctx, statements...)
+	return back, exec(ctx, r.session, append(aside, statements...)...)
 }
 
 func (r restorer) table(ctx context.Context, t Table) error {
@@ -158,14 +165,23 @@ func (r restorer) fill(ctx context.Context, t Table, into schema.Table) error {
 		case !sameEngine:
 			wanted[i].Name = strings.ToLower(c.Name)
 		}
+		if lacks, err := lacksType(ctx, r.session, wanted[i].Type); err != nil {
+			return err
+		} else if lacks {
+			wanted[i].Type.Native = ""
+		}
 	}
-	if err := r.exec(ctx, reshape(dialect, into, have, wanted)...); err != nil {
+	if err := exec(ctx, r.session, reshape(dialect, into, have, wanted)...); err != nil {
 		return err
 	}
-	if err := r.load(ctx, t, into, wanted.Names()); err != nil || dialect.Analyze(into) == "" {
+	computed, err := generated(ctx, r.session, into)
+	if err != nil {
 		return err
 	}
-	return r.exec(ctx, dialect.Analyze(into))
+	if err := r.load(ctx, t, into, wanted.Names(), computed); err != nil || dialect.Analyze(into) == "" {
+		return err
+	}
+	return exec(ctx, r.session, dialect.Analyze(into))
 }
 
 func reshape(d warehouse.Dialect, table schema.Table, have, wanted schema.Columns) (statements []string) {
@@ -189,23 +205,43 @@ func reshape(d warehouse.Dialect, table schema.Table, have, wanted schema.Column
 	return statements
 }
 
-func (r restorer) load(ctx context.Context, t Table, into schema.Table, names []string) error {
+// load loads t's rows into the named columns, but for those that are computed.
+func (r restorer) load(ctx context.Context, t Table, into schema.Table, names, computed []string) error {
 	return r.read(t, func(rows *parquet.Reader) (int64, error) {
-		columns := rows.Columns()
-		for i, name := range names[:min(len(names), len(columns))] {
-			columns[i].Name = name
+		source := picked{Source: rows}
+		if len(rows.Columns()) != len(names) {
+			return 0, fmt.Errorf("it has %d columns, and the manifest says %d", len(rows.Columns()), len(names))
 		}
-		return r.session.Load(ctx, into, renamed{rows, columns})
+		for i, c := range rows.Columns() {
+			if c.Name = names[i]; !slices.Contains(computed, c.Name) {
+				source.places, source.columns = append(source.places, i), append(source.columns, c)
+			}
+		}
+		return r.session.Load(ctx, into, source)
 	})
 }
 
-// renamed is rows whose columns have other names.
-type renamed struct {
+// picked is some columns of a source, under other names.
+type picked struct {
 	warehouse.Source
+	places  []int
 	columns schema.Columns
 }
 
-func (r renamed) Columns() schema.Columns { return r.columns }
+func (p picked) Columns() schema.Columns { return p.columns }
+
+func (p picked) Next() (arrow.RecordBatch, error) {
+	batch, err := p.Source.Next()
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Release()
+	arrays := make([]arrow.Array, len(p.places))
+	for i, at := range p.places {
+		arrays[i] = batch.Column(at)
+	}
+	return array.NewRecordBatch(p.columns.Arrow(), arrays, batch.NumRows()), nil
+}
 
 // ledger replaces the tables' rows in the ledger and the tables beside it.
 func (r restorer) ledger(ctx context.Context, all inventory) error {
@@ -214,7 +250,7 @@ func (r restorer) ledger(ctx context.Context, all inventory) error {
 		from, to = append(from, t.String()), append(to, nameOf(r.target(t)))
 	}
 	for _, table := range all.ledger {
-		if err := r.exec(ctx, "DELETE FROM "+warehouse.QuoteTable(table)+" WHERE "+ofTables(to, r.Whole)); err != nil {
+		if err := exec(ctx, r.session, "DELETE FROM "+warehouse.QuoteTable(table)+" WHERE "+ofTables(to, r.Whole)); err != nil {
 			return err
 		}
 	}
@@ -233,12 +269,12 @@ func (r restorer) ledger(ctx context.Context, all inventory) error {
 			names, values = append(names, c.Name), append(values, value)
 		}
 		table, columns := warehouse.QuoteTable(t.table()), warehouse.QuoteAll("", names)
-		err := r.exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s LIMIT 0", scratch, columns, table))
+		err := exec(ctx, r.session, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s LIMIT 0", scratch, columns, table))
 		if err == nil {
-			err = r.load(ctx, t, scratch, nil)
+			err = r.load(ctx, t, scratch, names, nil)
 		}
 		if err == nil {
-			err = r.exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s", table, columns, strings.Join(values, ", "), scratch, ofTables(from, r.Whole)),
+			err = exec(ctx, r.session, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s WHERE %s", table, columns, strings.Join(values, ", "), scratch, ofTables(from, r.Whole)),
 				"DROP TABLE "+scratch.Name)
 		}
 		if err != nil {

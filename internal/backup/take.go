@@ -101,6 +101,9 @@ func (t *taker) copyWarehouse(ctx context.Context) (err error) {
 		set.Tables, err = choose(all.tables, t.Tables, set.DefaultSchema, "connection "+t.Connection)
 		set.Whole = len(set.Tables) == len(all.tables)
 	}
+	if err == nil {
+		err = t.hold(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -127,6 +130,19 @@ func (t *taker) copyWarehouse(ctx context.Context) (err error) {
 	}
 	set.Objects = new(fileOf(objectsFile, []byte(script)))
 	return t.writeBytes(objectsFile, []byte(script))
+}
+
+// hold sees to it that PostgreSQL gives all the snapshot's rows, or fails. A policy would
+// hide some, and a table that a script truncated before its turn would seem empty.
+func (t *taker) hold(ctx context.Context) error {
+	if t.set.Engine != "postgres" || len(t.set.Tables) == 0 {
+		return nil
+	}
+	var names []string
+	for _, table := range t.set.Tables {
+		names = append(names, warehouse.QuoteTable(table.table()))
+	}
+	return exec(ctx, t.session, "SET LOCAL row_security = off", "LOCK TABLE "+strings.Join(names, ", ")+" IN ACCESS SHARE MODE")
 }
 
 func (t *taker) copyTable(ctx context.Context, table *Table, all inventory) error {

@@ -117,6 +117,12 @@ func (a agreement) merge(ctx context.Context, copied *repository.Copied) (map[st
 				return nil, err
 			}
 		}
+		if j, ok := a.Lookup(job.Name); wanted && ok && j.Kind == project.SQL && j.Connection != a.connection && !a.Repository {
+			tried, err := a.repository.LastTried(ctx, job.Name)
+			if wanted = tried == 0; err != nil { // else an older set of its own connection may have been restored
+				return nil, err
+			}
+		}
 		if wanted {
 			merged[job.Name] = true
 		}

@@ -17,6 +17,9 @@ import (
 // ErrNoQuery is Unload's answer to a statement that gives no rows.
 var ErrNoQuery = errors.New("the statement is not a query")
 
+// ErrUnfit is part of Unload's answer to a value that a batch cannot hold.
+var ErrUnfit = errors.New("does not fit")
+
 // Stream is the end of an engine's Unload. It gives use a source that calls next
 // from one goroutine at a time, and never after an error or after use returns.
 func Stream(columns schema.Columns, next func() (arrow.RecordBatch, error), use func(Source) error) error {
@@ -98,8 +101,8 @@ func (b *Builder) Full() bool {
 func (b *Builder) Unfit(row, column int, value string) error {
 	c := b.columns[column]
 	c.Type.Native = ""
-	return fmt.Errorf("row %d: column %s: %s does not fit a %s; in a query, round it or cast it to another type, such as text",
-		b.before+int64(row)+1, c.Name, value, c.Type)
+	return fmt.Errorf("row %d: column %s: %s %w a %s; in a query, round it or cast it to another type, such as text",
+		b.before+int64(row)+1, c.Name, value, ErrUnfit, c.Type)
 }
 
 // Batch returns the rows gathered and starts anew. With none, it returns io.EOF.

@@ -62,7 +62,7 @@ func (s *session) loadAndCast(ctx context.Context, table schema.Table, target sc
 	if _, err := s.copy(ctx, scratch, source); err != nil {
 		return 0, err
 	}
-	return s.Exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
+	return s.Exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s",
 		warehouse.QuoteTable(table), warehouse.QuoteAll("", target.Names()), strings.Join(values, ", "), name))
 }
 
