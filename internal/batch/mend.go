@@ -16,6 +16,7 @@ import (
 	"dayend/internal/ledger"
 	"dayend/internal/project"
 	"dayend/internal/task"
+	"dayend/internal/whole"
 )
 
 // mend puts corrected copies of a date's archived files in DATA/receive, for a
@@ -90,16 +91,16 @@ func mendFile(to, from string, layout flatfile.Layout, rejects []flatfile.Reject
 	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
 		return nil, err
 	}
-	f, err := os.CreateTemp(filepath.Dir(to), ".mending-") // a hidden file is never taken for a whole one
+	f, err := whole.Create(to, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(f.Name())
+	defer f.Discard()
 	info, err := f.Stat()
-	if err := errors.Join(err, flatfile.Mend(f, from, layout, rejects, fixed), f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(err, flatfile.Mend(f, from, layout, rejects, fixed)); err != nil {
 		return nil, err
 	}
-	return info, os.Rename(f.Name(), to)
+	return info, f.Commit()
 }
 
 func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }

@@ -12,6 +12,7 @@ import (
 
 	"dayend/internal/project"
 	"dayend/internal/schema"
+	"dayend/internal/whole"
 )
 
 // Edges go through views, which change in the database and not in jobs/. Serve
@@ -46,10 +47,7 @@ func keepViews(path string, views map[schema.Table]string) error {
 	if err := gob.NewEncoder(&content).Encode(views); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", content.Bytes(), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return whole.WriteFile(path, content.Bytes(), 0o600)
 }
 
 // checkViews has the definitions read again if the views that they went by have changed.

@@ -21,7 +21,6 @@ import (
 
 	"dayend/internal/calendar"
 	"dayend/internal/flatfile"
-	"dayend/internal/intake"
 	"dayend/internal/marker"
 	"dayend/internal/project"
 	"dayend/internal/schema"
@@ -61,7 +60,30 @@ func Run(ctx context.Context, s warehouse.Session, o Order) (Result, error) {
 	}
 	files := &pieces{order: &o}
 	defer files.discard()
-	err = warehouse.Transact(ctx, s, func() error {
+	err = o.write(ctx, s, query, files)
+	if errors.Is(err, warehouse.ErrUnfit) {
+		if wider, scales := warehouse.Widen(ctx, s, query); len(scales) > 0 {
+			for i, c := range o.Columns {
+				if scale, ok := scales[strings.ToLower(c.Name)]; ok && warehouse.IsFree(c.Type) {
+					o.Columns[i].Type.Scale = scale
+				}
+			}
+			files.discard()
+			err = o.write(ctx, s, wider, files)
+		}
+	}
+	if errors.Is(err, warehouse.ErrCommit) { // it wrote nothing, so no ledger can tell more
+		err = errors.New(err.Error())
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("%s: %w; nothing was exported", strings.Replace(o.File.For(o.Date), "*", "{piece}", 1), err)
+	}
+	return o.publish(files)
+}
+
+// write is step 1.
+func (o Order) write(ctx context.Context, s warehouse.Session, query string, files *pieces) error {
+	return warehouse.Transact(ctx, s, func() error {
 		if o.Layout.Format == flatfile.DBase {
 			if err := o.measure(ctx, s, query); err != nil {
 				return err
@@ -74,13 +96,6 @@ func Run(ctx context.Context, s warehouse.Session, o Order) (Result, error) {
 			return o.writeRecords(source, files)
 		})
 	})
-	if errors.Is(err, warehouse.ErrCommit) { // it wrote nothing, so no ledger can tell more
-		err = errors.New(err.Error())
-	}
-	if err != nil {
-		return Result{}, fmt.Errorf("%s: %w; nothing was exported", strings.Replace(o.File.For(o.Date), "*", "{piece}", 1), err)
-	}
-	return o.publish(files)
 }
 
 // settle fills in the file's columns, and returns the query that gives just those.
@@ -178,5 +193,5 @@ func removeNow(path string) error {
 	} else if err != nil {
 		return err
 	}
-	return intake.SyncFolder(filepath.Dir(path))
+	return whole.SyncFolder(filepath.Dir(path))
 }

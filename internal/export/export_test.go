@@ -208,3 +208,18 @@ func TestASheetHasItsLimit(t *testing.T) {
 		t.Errorf("%+v, %v", result, err)
 	}
 }
+
+func TestAveragesOnPostgres(t *testing.T) {
+	s := wt.Session(t, wt.Postgres.Open(t))
+	o := order(t, "t.csv")
+	o.Select = "SELECT k, avg(n) AS a, sum(n * 0.5) AS s FROM (VALUES (1, 0), (1, 0), (1, 1), (2, 4)) AS v (k, n) GROUP BY k ORDER BY k DESC; "
+	_, err := export.Run(t.Context(), s, o)
+	must(t, err)
+	if got, want := content(t, o, "t.csv"), "k,a,s\n2,4,2\n1,0.33333333333333333333,0.5\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	o.Select = "SELECT 1 / 3.0 AS a UNION ALL SELECT 1e25"
+	if _, err := export.Run(t.Context(), s, o); err == nil || !strings.Contains(err.Error(), "round it") {
+		t.Errorf("45 digits: %v", err)
+	}
+}

@@ -53,6 +53,7 @@ func (ps *pieces) discard() {
 	for _, p := range ps.done {
 		p.file.Discard()
 	}
+	ps.done = nil
 }
 
 func (p *piece) Write(b []byte) (int, error) {

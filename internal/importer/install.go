@@ -14,6 +14,7 @@ import (
 
 	"dayend/internal/batch"
 	"dayend/internal/project"
+	"dayend/internal/whole"
 )
 
 // folder is where in the home an import leaves its report and its receipt.
@@ -217,10 +218,7 @@ func (in *installation) replace(files map[string][]byte) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path+".tmp", data, mode); err != nil {
-			return err
-		}
-		if err := os.Rename(path+".tmp", path); err != nil {
+		if err := whole.WriteFile(path, data, mode); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"dayend/internal/calendar"
 	"dayend/internal/project"
+	"dayend/internal/whole"
 )
 
 // Exists reports whether there may be something at a path.
@@ -39,7 +40,7 @@ func Move(from, to string, names ...string) error {
 	if !moved {
 		return nil
 	}
-	return SyncFolder(to)
+	return whole.SyncFolder(to)
 }
 
 // Rename renames a file or a folder durably.
@@ -47,7 +48,7 @@ func Rename(from, to string) error {
 	if err := rename(from, to); err != nil {
 		return err
 	}
-	return SyncFolder(filepath.Dir(to))
+	return whole.SyncFolder(filepath.Dir(to))
 }
 
 func rename(from, to string) error {
@@ -55,15 +56,6 @@ func rename(from, to string) error {
 		return err
 	}
 	return os.Rename(from, to)
-}
-
-// SyncFolder makes the changes to a folder's names durable.
-func SyncFolder(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // Files returns the names of the files in a folder, which may be absent.

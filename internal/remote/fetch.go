@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dayend/internal/intake"
 	"dayend/internal/marker"
+	"dayend/internal/whole"
 )
 
 // errUnready says that the sender has not finished, which is no fault.
@@ -89,7 +89,7 @@ func (s *scan) download(m file, items []marker.Item) (receipt, error) {
 			return nil, err
 		}
 	}
-	return r, errors.Join(intake.SyncFolder(stage), intake.SyncFolder(s.receive))
+	return r, errors.Join(whole.SyncFolder(stage), whole.SyncFolder(s.receive))
 }
 
 // dropOthers removes what was downloaded of files that have changed since.

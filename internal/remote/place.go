@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dayend/internal/intake"
+	"dayend/internal/whole"
 )
 
 // stage returns the hidden folder of the delivery whose marker has a key.
@@ -61,7 +61,7 @@ func (s *scan) move(r receipt) error {
 	}
 	for _, f := range absent {
 		if f == r.marker() { // a power cut must not leave it without its files
-			if err := intake.SyncFolder(s.receive); err != nil {
+			if err := whole.SyncFolder(s.receive); err != nil {
 				return err
 			}
 		}
@@ -70,7 +70,7 @@ func (s *scan) move(r receipt) error {
 		}
 		s.fetched = append(s.fetched, f.Name)
 	}
-	if err := intake.SyncFolder(s.receive); err != nil {
+	if err := whole.SyncFolder(s.receive); err != nil {
 		return err
 	}
 	return os.RemoveAll(stage)

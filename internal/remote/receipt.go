@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/gob"
@@ -10,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"dayend/internal/intake"
+	"dayend/internal/whole"
 )
 
 // file is one version of a remote file.
@@ -54,14 +55,11 @@ func (s *scan) receipt(key string) (r receipt, err error) {
 
 // remember writes a receipt durably, whole or not at all.
 func (s *scan) remember(r receipt) error {
-	f, err := os.OpenFile(filepath.Join(s.state, "draft"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+	var content bytes.Buffer
+	if err := gob.NewEncoder(&content).Encode(r); err != nil {
 		return err
 	}
-	if err := errors.Join(gob.NewEncoder(f).Encode(r), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return intake.Rename(f.Name(), s.receiptPath(r.marker().key()))
+	return whole.WriteFile(s.receiptPath(r.marker().key()), content.Bytes(), 0o600)
 }
 
 // reconcile returns the markers that have no receipt. It forgets those that are

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"dayend/internal/project"
+	"dayend/internal/whole"
 )
 
 // Parcel is files of one local folder that go to a server together.
@@ -42,15 +43,13 @@ func redactor(r project.Remote) func(string) string {
 	return project.Settings{Site: project.Site{Remotes: []project.Remote{r}}}.Redactor()
 }
 
-func hidden(name string) string { return "." + name + ".tmp" }
-
 func (l *line) send(p Parcel) error {
 	all := p.Files
 	if p.Marker != "" {
 		all = append(slices.Clip(all), p.Marker)
 	}
 	for _, name := range all {
-		if err := l.upload(filepath.Join(p.Folder, name), hidden(name)); err != nil {
+		if err := l.upload(filepath.Join(p.Folder, name), whole.Hidden(name)); err != nil {
 			return fmt.Errorf("send %s: %w", name, err)
 		}
 	}
@@ -72,12 +71,12 @@ func (l *line) send(p Parcel) error {
 		}
 	}
 	for _, name := range all {
-		err := l.rename(hidden(name), name)
+		err := l.rename(whole.Hidden(name), name)
 		if _, there := listing[name]; err != nil && there && !l.lost() && l.remove(name) == nil { // not every server replaces
-			err = l.rename(hidden(name), name)
+			err = l.rename(whole.Hidden(name), name)
 		}
 		if err != nil {
-			return fmt.Errorf("rename %s to %s: %w", hidden(name), name, err)
+			return fmt.Errorf("rename %s to %s: %w", whole.Hidden(name), name, err)
 		}
 	}
 	return nil

@@ -19,17 +19,19 @@ type File struct {
 // Create starts the file, and makes its folder if need be. The umask applies to perm.
 // The hidden name is the same each time, so that a crash leaves one file, which the next try takes over.
 func Create(path string, perm fs.FileMode) (*File, error) {
-	dir, name := filepath.Split(path)
-	if err := os.MkdirAll(filepath.Clean(dir), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	hidden := filepath.Join(dir, "."+name+".tmp")
+	hidden := filepath.Join(filepath.Dir(path), Hidden(filepath.Base(path)))
 	if err := os.Remove(hidden); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	f, err := os.OpenFile(hidden, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
 	return &File{f, path}, err
 }
+
+// Hidden returns the name that a file has until it is whole.
+func Hidden(name string) string { return "." + name + ".tmp" }
 
 // Meant returns the name that a hidden file is to have. Any other stays as it is.
 func Meant(name string) string {
@@ -57,7 +59,12 @@ func (f *File) Commit() error {
 	if err := errors.Join(os.Rename(f.Name(), f.path), f.Close()); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(f.path))
+	return SyncFolder(filepath.Dir(f.path))
+}
+
+// SyncFolder makes the changes to a folder's names durable.
+func SyncFolder(path string) error {
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}
