@@ -15,7 +15,7 @@ type Field uint8
 const (
 	Literal Field = iota
 	Year
-	ShortYear // when read, of the 1900s
+	ShortYear
 	Month
 	ShortMonth
 	LongMonth
@@ -30,6 +30,7 @@ const (
 	Fraction
 	Meridiem
 	Zone
+	Computed // only its Word says what it is
 )
 
 // Part is one part of a [Moment].
@@ -37,6 +38,7 @@ type Part struct {
 	Field Field
 	Text  string // a Literal's one character, or the point before a Fraction
 	Width int    // the most characters; of a Fraction, its digits
+	Word  string // as a model of TO_CHAR's has it; "" in a FORMAT
 }
 
 // Moment is a picture for dates, times and timestamps, such as YYYY-MM-DDBHH:MI:SS.

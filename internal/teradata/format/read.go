@@ -36,6 +36,14 @@ func (m Moment) Read(text string) (time.Time, bool) {
 	return t, ok && t.Year() == n[Year]
 }
 
+// Century returns the digits that go before a year of two: 19 in a FORMAT, and 20 in a model.
+func (m Moment) Century() int {
+	if m[0].Word != "" {
+		return 20
+	}
+	return 19
+}
+
 type reader struct {
 	text string
 	n    [Zone + 1]int
@@ -61,7 +69,7 @@ func (r *reader) part(p Part, separated bool) bool {
 			return true
 		}
 		ok := r.digits(Year, 2)
-		r.n[Year] += 1900
+		r.n[Year] += 100 * Moment{p}.Century()
 		return ok
 	case ShortMonth, LongMonth:
 		ok := r.name(Month, months, p.Width)
@@ -141,9 +149,10 @@ func (m Moment) Pattern() (pattern string, groups map[Field]string) {
 		one := `\d{` + strconv.Itoa(p.Width) + `}`
 		switch p.Field {
 		case Literal:
-			pattern += `[^0-9A-Za-z]`
 			if alphanumeric(p.Text[0]) {
-				pattern = strings.TrimSuffix(pattern, `[^0-9A-Za-z]`) + p.Text
+				pattern += p.Text
+			} else {
+				pattern += `[^0-9A-Za-z]`
 			}
 			continue
 		case Zone:
@@ -170,6 +179,9 @@ func (m Moment) Pattern() (pattern string, groups map[Field]string) {
 			one = `[0-5]\d`
 		case Fraction:
 			one = `\d{1,` + strconv.Itoa(p.Width) + `}`
+		}
+		if p.Word != "" && p.Width == 2 && p.Field != ShortYear && p.Field != Meridiem && p.Field != Fraction && m.Has(Literal) {
+			one += `|\d`
 		}
 		group := `\` + strconv.Itoa(len(groups)+1)
 		if p.Field == Fraction && p.Text != "" {

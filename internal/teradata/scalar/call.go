@@ -20,7 +20,7 @@ const many = 1 << 16
 var library = map[string]function{}
 
 func init() {
-	for _, shelf := range []map[string]function{choiceFunctions, clockFunctions} {
+	for _, shelf := range []map[string]function{choiceFunctions, numberFunctions, textFunctions, regexpFunctions, modelFunctions, dateFunctions, calendarFunctions(), periodFunctions} {
 		for names, f := range shelf {
 			for name := range strings.SplitSeq(names, ", ") {
 				library[name] = f
@@ -45,6 +45,33 @@ func (r *Rules) Call(name string, args ...Value) Value {
 	return f.make(r, args)
 }
 
+// or returns the argument at i, or what stands for it if it was left out.
+func or(args []Value, i int, otherwise Value) Value {
+	if i < len(args) {
+		return args[i]
+	}
+	return otherwise
+}
+
+// fixed returns the text of an argument that must be a constant.
+func (r *Rules) fixed(what string, v Value) (text string, ok bool) {
+	if !v.Constant && v.Kind != Unknown {
+		r.fail(Unsupported, what+" must be a constant; choose among constants with CASE")
+	}
+	return v.Text, v.Constant
+}
+
+// maxRepeated is the most SQL that a rule writes twice, so that nesting cannot double it without end.
+const maxRepeated = 64 << 10
+
+// repeated returns an operand that a rule is about to write more than once.
+func (r *Rules) repeated(v Value) Value {
+	if len(v.SQL) > maxRepeated {
+		return r.fail(Unsupported, "the expression is nested too deeply; compute its inner part in a derived table")
+	}
+	return v
+}
+
 func arguments(least, most int) string {
 	switch {
 	case most == many:
@@ -56,22 +83,3 @@ func arguments(least, most int) string {
 	}
 	return itoa(most) + " arguments"
 }
-
-var choiceFunctions = map[string]function{
-	"COALESCE": {1, many, (*Rules).coalesce},
-	"NVL":      {2, 2, (*Rules).coalesce},
-}
-
-func (r *Rules) coalesce(args []Value) Value {
-	args = r.Unify(args...)
-	if args[0].Constant {
-		return args[0]
-	}
-	return Value{SQL: call("coalesce", sqlOf(args)...), Type: args[0].Type}
-}
-
-var clockFunctions = map[string]function{
-	"CURRENT_DATE, DATE, CURDATE": {0, 0, func(*Rules, []Value) Value { return Value{SQL: "current_date", Type: dateType} }},
-}
-
-var libraryRoutines []routine

@@ -175,8 +175,9 @@ func (r *Rules) wider(a, b Type) Type {
 	case a.IsNumber() && b.Kind == Decimal:
 		aWhole, aFraction := a.digits()
 		bWhole, bFraction := b.digits()
-		scale := max(aFraction, bFraction)
-		return decimalType(min(maxDigits, max(aWhole, bWhole)+scale), scale)
+		whole := max(aWhole, bWhole)
+		scale := min(max(aFraction, bFraction), maxDigits-whole)
+		return decimalType(whole+scale, scale)
 	case a.IsNumber() && b.IsNumber(), a.IsText() && b.isMoment():
 	case a.isBytes() && b.isBytes():
 		b.Length = max(a.Length, b.Length)

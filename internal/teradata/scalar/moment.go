@@ -114,7 +114,7 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 	heading := strings.ToLower(badMoments[to.Kind].Msg) + " text "
 	sql = call("regexp_replace", quote(heading)+" || "+sql, quote("(?i)^"+heading+" *"+pattern+" *$"), quote(template))
 	if m.Has(format.ShortYear) {
-		sql = call("regexp_replace", sql, `'^(\d\d\D)'`, `'19\1'`)
+		sql = call("regexp_replace", sql, `'^(\d\d\D)'`, quote(itoa(m.Century())+`\1`))
 	}
 	if !r.postgres() && m.Has(format.ShortMonth, format.LongMonth, format.YearDay, format.Meridiem) {
 		layouts := "[" + quote(strings.Replace(layout, "\t", "", 1)) + ", " + quote(strings.Replace(layout, "\t", ".%f", 1)) + "]"

@@ -79,6 +79,7 @@ func (r *Rules) period(begin, end Value) Value {
 }
 
 func (r *Rules) bounds(v Value) (begin, end Value) {
+	v = r.repeated(v)
 	t := v.bound()
 	if v.Constant {
 		first, second, _ := strings.Cut(v.Text, periodComma)
@@ -149,4 +150,35 @@ func (r *Rules) instant(v Value, like Type) Value {
 	}
 	m := r.storedPicture(t.Kind)
 	return Value{SQL: td("instant", r.spellMoment(v, m), r.spellMoment(Value{SQL: infix(v.SQL, "+", span), Type: t}, m)), Type: like}
+}
+
+var periodFunctions = map[string]function{
+	"PERIOD": {1, 2, func(r *Rules, args []Value) Value {
+		switch {
+		case len(args) == 1:
+			return r.periodFrom(args[0])
+		case args[0].Kind == Timestamp && args[1] == r.untilChanged(dateType):
+			return r.period(args[0], r.untilChanged(args[0].Type))
+		}
+		return r.period(args[0], args[1])
+	}},
+	"UNTIL_CHANGED": {0, 0, func(r *Rules, _ []Value) Value { return r.untilChanged(dateType) }},
+	"IS UNTIL_CHANGED": {1, 1, func(r *Rules, args []Value) Value {
+		return Value{SQL: infix(args[0].SQL, "=", r.untilChanged(args[0].Type).SQL), Type: truthType}
+	}},
+	"BEGIN": ofPeriod(func(_ *Rules, begin, _ Value) Value { return begin }),
+	"END":   ofPeriod(func(_ *Rules, _, end Value) Value { return end }),
+	"LAST":  ofPeriod(func(r *Rules, _, end Value) Value { return r.Arithmetic("-", end, r.step(end.Type)) }),
+	"NEXT":  {1, 1, func(r *Rules, args []Value) Value { return r.Arithmetic("+", args[0], r.step(args[0].Type)) }},
+	"PRIOR": {1, 1, func(r *Rules, args []Value) Value { return r.Arithmetic("-", args[0], r.step(args[0].Type)) }},
+}
+
+func ofPeriod(pick func(r *Rules, begin, end Value) Value) function {
+	return function{1, 1, func(r *Rules, args []Value) Value {
+		if args[0].Kind != Period && args[0].Kind != Unknown {
+			return r.fail(badOperation, "Invalid operation: "+args[0].Type.String()+" is not a PERIOD")
+		}
+		begin, end := r.bounds(args[0])
+		return pick(r, begin, end)
+	}}
 }

@@ -28,6 +28,7 @@ const (
 	divisionByZero = 2618
 	badNumeral     = 2620
 	badCharacter   = 2621
+	badSubscript   = 2663
 	badDate        = 2665
 	badDateText    = 2666
 	badFormat      = 3530
@@ -35,6 +36,7 @@ const (
 	mismatch       = 3800
 	truncation     = 3996
 	badOperation   = 5407
+	untranslatable = 6706
 	badTimestamp   = 6760
 	badTime        = 6761
 	intervalLimit  = 7453

@@ -13,7 +13,7 @@ func (r *Rules) spell(v Value, trim bool) Value {
 		v = r.as(v, Type{Kind: ByteInt})
 	}
 	if v.isBytes() {
-		return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" cannot be converted to text; use FROM_BYTES")
+		return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" cannot be converted to text")
 	}
 	if v.Format != "" && !r.checkFormat(v.Type) {
 		return unknown

@@ -1,0 +1,166 @@
+package scalar
+
+import (
+	"slices"
+	"strings"
+)
+
+var dateFunctions = map[string]function{
+	"CURRENT_DATE, DATE, CURDATE": {0, 0, func(*Rules, []Value) Value { return Value{SQL: "current_date", Type: dateType} }},
+	"CURRENT_TIMESTAMP, NOW":      {0, 1, func(r *Rules, args []Value) Value { return r.now(Timestamp, maxFraction, args) }},
+	"CURRENT_TIME, CURTIME":       {0, 1, func(r *Rules, args []Value) Value { return r.now(Time, 0, args) }},
+	"TIME": {0, 0, func(r *Rules, _ []Value) Value {
+		return Value{SQL: r.cast(call(r.either("strftime", "to_char"), "localtimestamp", r.either("'%H%M%S'", "'HH24MISS'")), floatType), Type: Type{Kind: Float, Format: "99:99:99"}}
+	}},
+
+	"YEAR": extracting("YEAR"), "MONTH": extracting("MONTH"), "DAY, DAYOFMONTH": extracting("DAY"),
+	"HOUR": extracting("HOUR"), "MINUTE": extracting("MINUTE"), "SECOND": extracting("SECOND"),
+
+	"ADD_MONTHS": {2, 2, func(r *Rules, args []Value) Value { return r.addMonths(r.dated(args[0]), r.whole(args[1]), false) }},
+	"OADD_MONTHS": {2, 2, func(r *Rules, args []Value) Value {
+		return Value{SQL: td("oadd_months", r.date(args[0]).SQL, r.whole(args[1]).SQL), Type: dateType}
+	}},
+	"LAST_DAY": {1, 1, func(r *Rules, args []Value) Value {
+		d := r.date(args[0])
+		if d.Constant {
+			at := d.asTime()
+			return r.moment(dateType, at.AddDate(0, 0, 1-at.Day()).AddDate(0, 1, -1))
+		}
+		return Value{SQL: td("last_day", d.SQL), Type: dateType}
+	}},
+	"NEXT_DAY": {2, 2, func(r *Rules, args []Value) Value {
+		name, ok := r.fixed("the day in NEXT_DAY", args[1])
+		day := slices.IndexFunc(weekdays, func(day string) bool { return len(name) >= 3 && strings.HasPrefix(day, strings.ToUpper(name)) })
+		if ok && day < 0 {
+			return r.fail(badCall, "NEXT_DAY: "+quote(name)+" is not a day of the week")
+		}
+		return r.addDays("+", Value{SQL: td("weekday", r.date(args[0]).SQL, itoa(day))}, r.integer(7))
+	}},
+	"MONTHS_BETWEEN": {2, 2, func(r *Rules, args []Value) Value {
+		seconds := Value{SQL: td("months_apart", r.stamp(r.dated(args[0])), r.stamp(r.dated(args[1]))), Type: bigintType}
+		return r.Arithmetic("/", r.as(seconds, numberType), r.integer(31*unitSizes[Day]))
+	}},
+}
+
+var weekdays = strings.Fields("SUNDAY MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY")
+
+// now is the warehouse's clock, which stands still during a transaction.
+func (r *Rules) now(kind Kind, digits int, args []Value) Value {
+	digits, ok := or(args, 0, r.integer(digits)).asInt()
+	if !ok || digits < 0 || digits > maxFraction {
+		return r.fail(syntaxError, "the digits of a second must be from 0 to 6")
+	}
+	sql := "localtimestamp"
+	if digits < maxFraction {
+		sql = td("cut_ticks", sql, itoa(int(tick(digits).Microseconds())))
+	}
+	if kind == Time {
+		sql = castAs(sql, "time")
+	}
+	return Value{SQL: sql, Type: Type{Kind: kind, Scale: digits, Zoned: true}}
+}
+
+func extracting(field string) function {
+	return function{1, 1, func(r *Rules, args []Value) Value { return r.Extract(field, args[0]) }}
+}
+
+// dated converts an operand that must be a date or a timestamp.
+func (r *Rules) dated(v Value) Value {
+	switch {
+	case v.Kind == Timestamp:
+		return v
+	case v.IsText() && strings.Contains(v.Text, ":"):
+		return r.as(v, stampType)
+	}
+	return r.date(v)
+}
+
+func (r *Rules) truncDate(v, unit Value) Value {
+	name, ok := r.fixed("the unit in TRUNC", unit)
+	d := r.date(v)
+	var field string
+	switch strings.ToUpper(name) {
+	case "DD", "DDD", "J":
+		return d
+	case "D", "DY", "DAY":
+		return Value{SQL: td("weekday", d.SQL, "0"), Type: dateType}
+	case "IW":
+		field = "'week'"
+	case "MM", "MON", "MONTH", "RM":
+		field = "'month'"
+	case "Q":
+		field = "'quarter'"
+	case "Y", "YY", "YYY", "YYYY", "YEAR", "SYYYY", "SYEAR":
+		field = "'year'"
+	default:
+		if !ok {
+			return d
+		}
+		return r.fail(Unsupported, "TRUNC to "+quote(name)+" is not supported; use DD, D, IW, MM, Q or YYYY")
+	}
+	return Value{SQL: castAs(call("date_trunc", field, r.stamp(d)), "date"), Type: dateType}
+}
+
+// Teradata's weeks begin on Sunday, and the days before the first Sunday of a month or a year are week 0.
+const (
+	dayOfCalendar = "(@ - DATE '1899-12-31')"
+	sundayWeeks   = " - extract(dow FROM @) + 6) / 7.0)"
+)
+
+// calendar has each function's names, and its SQL for the date @ in the calendars Teradata, ISO and COMPATIBLE.
+var calendar = map[string][3]string{
+	"TD_DAY_OF_WEEK, DAYNUMBER_OF_WEEK, DAYOFWEEK":      {"extract(dow FROM @) + 1", "extract(isodow FROM @)", "(extract(doy FROM @) - 1) % 7 + 1"},
+	"TD_DAY_OF_MONTH, DAYNUMBER_OF_MONTH":               {"extract(day FROM @)"},
+	"TD_DAY_OF_YEAR, DAYNUMBER_OF_YEAR":                 {"extract(doy FROM @)"},
+	"TD_DAY_OF_CALENDAR, DAYNUMBER_OF_CALENDAR":         {dayOfCalendar},
+	"TD_WEEKDAY_OF_MONTH, DAYOCCURRENCE_OF_MONTH":       {"floor((extract(day FROM @) + 6) / 7.0)"},
+	"TD_WEEK_OF_MONTH, WEEKNUMBER_OF_MONTH":             {"floor((extract(day FROM @)" + sundayWeeks},
+	"TD_WEEK_OF_YEAR, WEEKNUMBER_OF_YEAR":               {"floor((extract(doy FROM @)" + sundayWeeks, "extract(week FROM @)", "floor((extract(doy FROM @) + 6) / 7.0)"},
+	"TD_WEEK_OF_CALENDAR, WEEKNUMBER_OF_CALENDAR":       {"floor((" + dayOfCalendar + sundayWeeks},
+	"WEEKNUMBER_OF_QUARTER":                             {"floor((@ - CAST(date_trunc('quarter', CAST(@ AS timestamp)) AS date) + 1" + sundayWeeks},
+	"TD_MONTH_OF_QUARTER, MONTHNUMBER_OF_QUARTER":       {"(extract(month FROM @) - 1) % 3 + 1"},
+	"TD_MONTH_OF_YEAR, MONTHNUMBER_OF_YEAR":             {"extract(month FROM @)"},
+	"TD_MONTH_OF_CALENDAR, MONTHNUMBER_OF_CALENDAR":     {"(extract(year FROM @) - 1900) * 12 + extract(month FROM @)"},
+	"TD_QUARTER_OF_YEAR, QUARTERNUMBER_OF_YEAR":         {"extract(quarter FROM @)"},
+	"TD_QUARTER_OF_CALENDAR, QUARTERNUMBER_OF_CALENDAR": {"(extract(year FROM @) - 1900) * 4 + extract(quarter FROM @)"},
+	"TD_YEAR_OF_CALENDAR, YEARNUMBER_OF_CALENDAR":       {"extract(year FROM @)", "extract(isoyear FROM @)"},
+}
+
+// calendarDays are as calendar, but give dates.
+var calendarDays = map[string][3]string{
+	"TD_WEEK_BEGIN":    {"dayend.td_weekday(@, 0)", "dayend.td_weekday(@, 1)"},
+	"TD_WEEK_END":      {"dayend.td_weekday(@, 0) + 6", "dayend.td_weekday(@, 1) + 6"},
+	"TD_MONTH_BEGIN":   {"date_trunc('month', CAST(@ AS timestamp))"},
+	"TD_MONTH_END":     {"dayend.td_last_day(@)"},
+	"TD_QUARTER_BEGIN": {"date_trunc('quarter', CAST(@ AS timestamp))"},
+	"TD_QUARTER_END":   {"date_trunc('quarter', CAST(@ AS timestamp)) + INTERVAL '3 months' - INTERVAL '1 day'"},
+	"TD_YEAR_BEGIN":    {"date_trunc('year', CAST(@ AS timestamp))"},
+	"TD_YEAR_END":      {"date_trunc('year', CAST(@ AS timestamp)) + INTERVAL '1 year' - INTERVAL '1 day'"},
+}
+
+func calendarFunctions() map[string]function {
+	functions := map[string]function{}
+	add := func(names string, sql [3]string, t Type) {
+		functions[names] = function{1, 2, func(r *Rules, args []Value) Value {
+			which := 0
+			if name := or(args, 1, r.Null()); name.Kind != Null {
+				which = slices.Index([]string{"TERADATA", "ISO", "COMPATIBLE"}, strings.ToUpper(name.Text))
+			}
+			if which < 0 || sql[which] == "" || t.Kind == Date && args[0].Kind == Timestamp {
+				name, _, _ := strings.Cut(names, ",")
+				return r.fail(Unsupported, name+" is not supported with these arguments; give it a DATE, and no calendar")
+			}
+			return Value{SQL: r.cast(strings.ReplaceAll(sql[which], "@", r.repeated(r.date(args[0])).SQL), t), Type: t}
+		}}
+	}
+	for names, sql := range calendar {
+		add(names, sql, integerType)
+	}
+	for names, sql := range calendarDays {
+		add(names, sql, dateType)
+	}
+	for i, day := range weekdays {
+		add("TD_"+day, [3]string{td("weekday", "@", itoa(i))}, dateType)
+	}
+	return functions
+}
