@@ -357,7 +357,7 @@ func (p *parser) declareCursor(start Pos, name Ident) Stmt {
 		p.got("ONLY")
 		p.gotOne("TO CALLER", "TO CLIENT")
 	}
-	if p.want("FOR"); p.atName() && p.peek() == ";" {
+	if p.want("FOR"); p.atName() && (p.peek() == ";" || p.peek() == "") {
 		s.Prepared = p.ident()
 	} else {
 		s.Query = p.statement()
