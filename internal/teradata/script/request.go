@@ -45,7 +45,7 @@ func (r *Reader) request() Item {
 // requestLine adds the rest of the line to q, or less if q ends in it, and reports whether q has ended.
 func (r *Reader) requestLine(q *request) bool {
 	for r.rest != "" {
-		n := 1
+		var n int
 		switch c := r.rest[0]; {
 		case q.quote != 0:
 			if n = strings.IndexByte(r.rest, q.quote) + 1; n > 0 {

@@ -24,7 +24,7 @@ const (
 	BTEQ Dialect = iota
 	// FastLoad ends everything at a semicolon. Its commands need no dot; one that has it ends with its line too.
 	FastLoad
-	// MultiLoad, whose rules TPump and FastExport share, ends everything at a semicolon. Its comments nest.
+	// MultiLoad ends everything at a semicolon, and its comments nest. TPump and FastExport share its rules.
 	MultiLoad
 )
 

@@ -10,9 +10,11 @@ func (p *parser) columnDef() *ColumnDef {
 
 func (p *parser) definition(c *ColumnDef) {
 	if p.got("(") {
-		for c.Type = p.dataType(); p.got(",") || p.columnAttribute(c); {
+		for c.Type = p.dataType(); !p.got(")"); {
+			if !p.got(",") && !p.columnAttribute(c) {
+				p.expected(`an attribute or ")"`)
+			}
 		}
-		p.want(")")
 		return
 	}
 	for p.word != "," {

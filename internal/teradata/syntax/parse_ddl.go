@@ -156,15 +156,15 @@ func (p *parser) drop() Stmt {
 		return s
 	}
 	s := &Drop{Temporary: p.got("TEMPORARY"), Kind: p.wantObjectKind(), IfExists: p.gotAll("IF EXISTS")}
-	switch {
-	case s.Kind == "INDEX":
+	switch s.Kind {
+	case "INDEX":
 		if s.Columns = p.optionalIdents(); s.Columns == nil {
 			s.Name = p.name()
 		}
 		p.want("ON")
 		s.Temporary = p.got("TEMPORARY")
 		s.On = p.name()
-	case s.Kind == "CAST":
+	case "CAST":
 		p.want("(")
 		from := p.dataType()
 		p.want("AS")

@@ -16,9 +16,10 @@ func (p *parser) literal(start Pos, kind LiteralKind, value string) *Literal {
 func (p *parser) number() *Literal {
 	kind := Integer
 	for i := range len(p.word) {
-		if p.word[i] == '.' {
+		switch p.word[i] {
+		case '.':
 			kind = Decimal
-		} else if p.word[i] == 'E' {
+		case 'E':
 			kind = Float
 		}
 	}

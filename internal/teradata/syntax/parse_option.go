@@ -49,20 +49,6 @@ func (p *parser) wantOption(v vocabulary, what string) *Option {
 	return o
 }
 
-// options parses a run of options, with or without commas.
-func (p *parser) options(v vocabulary) (options []*Option) {
-	for {
-		comma := p.got(",")
-		o := p.option(v)
-		if o == nil && comma {
-			p.expected("an option")
-		} else if o == nil {
-			return options
-		}
-		options = append(options, o)
-	}
-}
-
 // optionWord parses a value that is a key word or a name.
 func (p *parser) optionWord() Expr {
 	if p.tok.kind == word && reserved(p.word) {

@@ -104,11 +104,12 @@ func (p *parser) selection(q *Query) *Select {
 	}
 	s.Items = list(p, p.item)
 	for s.Stop = p.last; ; {
-		if p.word == "ORDER" && q.OrderBy == nil {
+		switch {
+		case p.word == "ORDER" && q.OrderBy == nil:
 			q.OrderBy = p.orderBy()
-		} else if p.selectClause(s) {
+		case p.selectClause(s):
 			s.Stop = p.last
-		} else {
+		default:
 			return s
 		}
 	}
