@@ -52,7 +52,7 @@ func (f Format) Check(t schema.Type) error {
 	switch {
 	case f.number != nil && !t.IsNumber():
 		return fmt.Errorf("its format is for a number, and the value is %s", t)
-	case f.time != "" && t.Kind != schema.Date && t.Kind != schema.Timestamp && t.Kind != schema.Time:
+	case f.time != "" && !t.HasDate() && t.Kind != schema.Time:
 		return fmt.Errorf("its format is for a date or a time, and the value is %s", t)
 	case t.Kind == schema.Time && strings.ContainsAny(strings.ReplaceAll(strings.ToUpper(f.time), "MI", ""), "YMD"):
 		return errors.New("its format has a date, and the value is a time of day")
@@ -68,7 +68,7 @@ func (f Format) Apply(value string) string {
 			return f.number.apply(n)
 		}
 	} else if f.time != "" {
-		for _, layout := range []string{time.DateOnly, time.DateTime, time.TimeOnly} {
+		for _, layout := range []string{time.DateOnly, time.DateTime, time.TimeOnly, time.DateTime + "-07", time.DateTime + "-07:00"} {
 			if t, err := time.Parse(layout, value); err == nil {
 				return timeWord.ReplaceAllStringFunc(f.time, func(word string) string { return t.Format(timeLayouts[strings.ToUpper(word)]) })
 			}

@@ -27,22 +27,17 @@ const (
 // Vet returns the reason, if any, why a column of type t cannot be a watermark with this overlap.
 func (o Overlap) Vet(t schema.Type) error {
 	switch number := t.IsInteger() || t.Kind == schema.Decimal; {
-	case !number && !Temporal(t) && !t.IsText():
+	case !number && !t.HasDate() && !t.IsText():
 		return fmt.Errorf("it is %s; choose a whole number, a decimal, a date, a timestamp or text", t)
 	case number && o.Span != 0:
 		return errors.New("it is a number, so its overlap is one too, such as 10000")
-	case Temporal(t) && o.Count != 0:
+	case t.HasDate() && o.Count != 0:
 		return fmt.Errorf("it is a %s, so its overlap needs a unit, as in 2h or 3d", t)
 	case t.IsText() && (!o.Stated || o.Count != 0 || o.Span != 0):
 		return errors.New("it is text, so there can be no overlap to catch rows that commit late; " +
 			"cast it to a number or a timestamp in a query, or say overlap: 0")
 	}
 	return nil
-}
-
-// Temporal reports whether the values of t fall on a date.
-func Temporal(t schema.Type) bool {
-	return t.Kind == schema.Date || t.Kind == schema.Timestamp || t == Zoned
 }
 
 // Below returns the value to read from, given a mark as a warehouse spells it.

@@ -65,7 +65,7 @@ func (start Sessions) readOnly(ctx context.Context) (warehouse.Session, error) {
 // portable returns a type that every warehouse has, for the same batches as t.
 func portable(t schema.Type) schema.Type {
 	switch {
-	case strings.HasPrefix(t.Native, "timestamp") && strings.HasSuffix(t.Native, " with time zone"):
+	case t.IsZoned():
 		return Zoned
 	case t.Kind == schema.Other:
 		return schema.Text

@@ -20,6 +20,7 @@ import (
 const (
 	notesDir     = ".markers"
 	checksumFile = ".checksum"
+	earlierDir   = notesDir + "/.earlier" // see carry
 )
 
 // Queued returns a run's folder in the queue, relative to the home.
@@ -71,10 +72,9 @@ func fill(p *project.Project, d Delivery, checksum, hidden, old string) error {
 			return err
 		}
 		pattern := d.Job.FileOf(d.Items[0].Name, d.Date)
-		for _, name := range slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(d.Names(), name) || !pattern.Matches(name, d.Date) }) {
-			if err := os.Link(filepath.Join(old, name), filepath.Join(hidden, name)); err != nil {
-				return err
-			}
+		earlier = slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(d.Names(), name) || !pattern.Matches(name, d.Date) })
+		if err := carry(old, hidden, earlier); err != nil {
+			return err
 		}
 	}
 	if checksum != "" {

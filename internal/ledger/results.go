@@ -73,10 +73,11 @@ func resultsBefore(e Entry) string {
 		SELECT attempt FROM dayend.ledger WHERE %s AND business_date < %s ORDER BY business_date DESC, version DESC LIMIT 1)`, stands(e.Table, e.Rule), day(e.Date))
 }
 
-// ExpectedBefore returns what a rule last expected of e's job and date, or "".
+// ExpectedBefore returns what a rule expected when e's very input was loaded, or else what it last expected of e's job and date, or "".
 func ExpectedBefore(ctx context.Context, s warehouse.Session, e Entry, rule string) (string, error) {
-	return first(warehouse.Rows(ctx, s, fmt.Sprintf("SELECT expected FROM dayend.checks WHERE job = %s AND business_date = %s AND rule = %s ORDER BY attempt DESC LIMIT 1",
-		text(e.Job), day(e.Date), text(rule))))
+	return first(warehouse.Rows(ctx, s, fmt.Sprintf(`SELECT expected FROM dayend.checks WHERE job = %s AND business_date = %s AND rule = %s AND expected <> ''
+		ORDER BY attempt IN (SELECT attempt FROM dayend.ledger WHERE table_name = %s AND checksum = %s) DESC, attempt DESC LIMIT 1`,
+		text(e.Job), day(e.Date), text(rule), text(e.Table), text(e.Checksum))))
 }
 
 func first(rows []warehouse.Row, err error) (string, error) {

@@ -68,6 +68,14 @@ func (r *run) count(ctx context.Context, relation string) (int64, error) {
 	return strconv.ParseInt(rows[0][0].String, 10, 64)
 }
 
+// materialize makes a temporary table of a query's rows.
+func (r *run) materialize(ctx context.Context, table, query string) error {
+	if _, err := r.exec(ctx, "CREATE TEMPORARY TABLE "+table+" AS "+query); err != nil {
+		return err
+	}
+	return r.analyze(ctx, schema.Table{Name: table})
+}
+
 func (r *run) analyze(ctx context.Context, tables ...schema.Table) error {
 	for _, table := range tables {
 		if statement := r.session.Dialect().Analyze(table); statement != "" && table.Name != "" {

@@ -3,9 +3,13 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"dayend/internal/extract"
 	"dayend/internal/flatfile"
@@ -89,7 +93,10 @@ func (e *extracted) load(ctx context.Context, table schema.Table, names []string
 		r.Extraction.Note("reading " + r.Table.Extract.Connection + ": " + origin)
 	}
 	err = e.reading.Stream(ctx, func(rows warehouse.Source) (err error) {
-		n, err = r.session.Load(ctx, table, stamped{counted{rows, r.Progress}, names, stamps})
+		if rows = (stamped{counted{rows, r.Progress}, names, stamps}); r.placed {
+			rows = &numbered{Source: rows}
+		}
+		n, err = r.session.Load(ctx, table, rows)
 		return err
 	})
 	if r.entry.Checksum = Checksum(origin); err != nil {
@@ -114,4 +121,28 @@ func (c counted) Next() (arrow.RecordBatch, error) {
 		c.progress(batch.NumRows(), 0)
 	}
 	return batch, err
+}
+
+// numbered is a source whose rows get places, from 1 in the order in which they come.
+type numbered struct {
+	warehouse.Source
+	rows atomic.Int64
+}
+
+func (n *numbered) Columns() schema.Columns { return append(n.Source.Columns(), flatfile.PlaceColumn) }
+
+func (n *numbered) Next() (arrow.RecordBatch, error) {
+	batch, err := n.Source.Next()
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Release()
+	builder := array.NewInt64Builder(memory.DefaultAllocator)
+	before := n.rows.Add(batch.NumRows()) - batch.NumRows()
+	for i := range batch.NumRows() {
+		builder.Append(before + i + 1)
+	}
+	places := builder.NewArray()
+	defer places.Release()
+	return array.NewRecordBatch(n.Columns().Arrow(), append(slices.Clip(batch.Columns()), places), batch.NumRows()), nil
 }

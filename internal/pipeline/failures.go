@@ -27,7 +27,6 @@ type failures struct {
 
 	failed   map[string]int64    // by check
 	examples map[string][]string // the same
-	faults   []string            // what stops the load
 
 	// The records of files that are to be rejected, in order.
 	places  []flatfile.Place

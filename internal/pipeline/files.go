@@ -76,11 +76,7 @@ func (f *files) copy(ctx context.Context, fit fitting) (int64, error) {
 }
 
 func (f *files) stage(ctx context.Context) (string, error) {
-	columns := f.given
-	if f.run.placed {
-		columns = append(slices.Clip(columns), flatfile.PlaceColumn)
-	}
-	return f.run.stageInBulk(ctx, columns, func() (int64, error) { return f.load(ctx, scratch, f.reader) })
+	return f.run.stageInBulk(ctx, f.given, func() (int64, error) { return f.load(ctx, scratch, f.reader) })
 }
 
 func (f *files) load(ctx context.Context, table schema.Table, rows warehouse.Source) (int64, error) {

@@ -6,7 +6,6 @@ import (
 
 	"dayend/internal/apply"
 	"dayend/internal/quality"
-	"dayend/internal/schema"
 )
 
 // fill applies the source's rows. They stream into the table and are checked
@@ -21,28 +20,30 @@ func (r *run) fill(ctx context.Context, source source) error {
 	}
 	r.entry.Rejected, r.entry.Records = r.dossier.Rejected, r.entry.Written+r.dossier.Rejected
 	rows := quality.Rows{Dialect: target.Dialect, Relation: target.Copied(), Columns: target.Data()}
-	totals, err := r.totals(ctx, rows.Relation)
-	if err != nil {
+	if err := r.totals(ctx, rows.Relation); err != nil {
 		return err
 	}
 	if err := r.reject(ctx, rows, ""); err != nil { // it finds none, or else asks for places
 		return err
 	}
-	return r.admit(ctx, rows, totals)
+	return r.admit(ctx, rows)
 }
 
 func (r *run) fillStaged(ctx context.Context, source source, fit fitting) error {
-	staged, err := r.stage(ctx, source)
+	relation, err := source.stage(ctx)
 	if err != nil {
 		return err
+	}
+	staged := quality.Rows{Dialect: r.target.Dialect, Relation: relation, Columns: source.columns()}
+	if r.placed {
+		staged.Place = place
 	}
 	count, err := r.count(ctx, staged.Relation)
 	if err != nil {
 		return err
 	}
 	r.entry.Rejected, r.entry.Records = r.dossier.Rejected, count+r.dossier.Rejected
-	totals, err := r.totals(ctx, staged.Relation)
-	if err != nil {
+	if err := r.totals(ctx, staged.Relation); err != nil {
 		return err
 	}
 	if err := r.dedupe(ctx, staged); err != nil {
@@ -51,6 +52,13 @@ func (r *run) fillStaged(ctx context.Context, source source, fit fitting) error 
 	fixed, err := r.fix(ctx, staged)
 	if err != nil {
 		return err
+	}
+	if r.fixesReadItself() { // their lookups are about to change
+		staged.Relation = "dayend_fixed"
+		if err := r.materialize(ctx, staged.Relation, "SELECT * FROM "+fixed.Relation+" AS s"); err != nil {
+			return err
+		}
+		fixed.Relation = staged.Relation
 	}
 	fit.given = fixed.Columns
 	if err := r.do(ctx, apply.Guarded(fit.guards(fixed.Relation)...)); err != nil {
@@ -66,7 +74,7 @@ func (r *run) fillStaged(ctx context.Context, source source, fit fitting) error 
 	if err := r.do(ctx, apply.Guarded(r.target.Foreign(rows.Relation, fit.given)...)); err != nil {
 		return err
 	}
-	if err := r.admit(ctx, rows, totals); err != nil {
+	if err := r.admit(ctx, rows); err != nil {
 		return err
 	}
 	if r.target.Copies() {
@@ -81,23 +89,6 @@ func (r *run) fillStaged(ctx context.Context, source source, fit fitting) error 
 	return nil
 }
 
-// stage returns the source's rows, in a table of their own if they have places.
-func (r *run) stage(ctx context.Context, source source) (rows quality.Rows, err error) {
-	rows = quality.Rows{Dialect: r.target.Dialect, Columns: source.columns()}
-	if rows.Relation, err = source.stage(ctx); err != nil || !r.placed {
-		return rows, err
-	}
-	if rows.Place = place; r.files != nil {
-		return rows, nil
-	}
-	numbered := schema.Table{Name: "dayend_numbered"}
-	if _, err := r.exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT *, row_number() OVER () AS %s FROM %s AS s", numbered, place, rows.Relation)); err != nil {
-		return rows, err
-	}
-	rows.Relation = numbered.Name
-	return rows, r.analyze(ctx, numbered)
-}
-
 func (r *run) copy(ctx context.Context, insert func() (int64, error)) (err error) {
 	if r.Way != Add || r.target.Rule.Mode != apply.Append {
 		if err := r.do(ctx, r.target.MakeRoom()); err != nil {
@@ -109,15 +100,15 @@ func (r *run) copy(ctx context.Context, insert func() (int64, error)) (err error
 }
 
 // admit refuses the rows that are to be loaded if they would empty the table, fail a check, or repeat a key.
-func (r *run) admit(ctx context.Context, rows quality.Rows, totals []string) error {
-	if r.entry.Loaded() == 0 && r.target.Rule.Snapshot() && !r.Table.AllowEmpty && r.explain == nil {
+func (r *run) admit(ctx context.Context, rows quality.Rows) error {
+	if r.entry.Loaded() == 0 && r.target.Rule.Snapshot() && !r.Table.AllowEmpty && r.explain == nil && r.faults == nil {
 		if r.dossier.Rejected > 0 {
 			return fmt.Errorf("%s. Every record was rejected, which would empty %s; nothing was loaded. See: dayend rejects %s --date %s",
 				r.dossier.FirstReject, r.target.Table, r.Job, r.Date)
 		}
 		return fmt.Errorf("the source has no rows, which would empty %s; nothing was loaded. If that is right, set allow_empty", r.target.Table)
 	}
-	if err := r.check(ctx, rows, totals); err != nil {
+	if err := r.check(ctx, rows); err != nil {
 		return err
 	}
 	if key := r.target.Rule.Key; len(key) > 0 && r.target.Copies() && !r.Table.Unique(key) { // a merge sees to it itself

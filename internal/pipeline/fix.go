@@ -49,6 +49,9 @@ func (r *run) remove(ctx context.Context, staged, unwanted string) error {
 // fix returns a relation of the staged rows with the job's fixes made, and records each change.
 // Nothing is copied or updated: the lookups are joined again by whatever reads it.
 func (r *run) fix(ctx context.Context, rows quality.Rows) (quality.Rows, error) {
+	if len(r.Table.Fixes) > 0 {
+		rows = r.withPart(rows)
+	}
 	for _, f := range r.Table.Fixes {
 		at := rows.Columns.Index(f.Column())
 		if slices.ContainsFunc(f.Columns, func(name string) bool { return !rows.Columns.Has(name) }) {
@@ -77,6 +80,22 @@ func (r *run) fix(ctx context.Context, rows quality.Rows) (quality.Rows, error) 
 		r.entry.Fixed, rows = r.entry.Fixed+result.Failed, fixed
 	}
 	return rows, nil
+}
+
+// withPart returns the rows with the columns of the job's part, which their source may leave out.
+func (r *run) withPart(rows quality.Rows) quality.Rows {
+	for _, p := range r.target.Rule.Part {
+		if c := only(r.target.Columns, []string{p.Column})[0]; !rows.Columns.Has(c.Name) {
+			rows.Relation = fmt.Sprintf("(SELECT *, %s AS %s FROM %s AS s)", r.target.Constant(p), warehouse.Quote(c.Name), rows.Relation)
+			rows.Columns = append(slices.Clip(rows.Columns), c)
+		}
+	}
+	return rows
+}
+
+// fixesReadItself reports whether a fix may look up codes in the job's own table, or among its new rows.
+func (r *run) fixesReadItself() bool {
+	return slices.ContainsFunc(r.Table.Fixes, func(f quality.Fix) bool { return r.target.Recursive || f.Lookup.Among != nil })
 }
 
 // vet has the engine read one rule's relation, so that a mistake is blamed on that rule, and returns its columns.

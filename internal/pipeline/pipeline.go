@@ -92,6 +92,7 @@ type run struct {
 	target   apply.Load
 	entry    ledger.Entry
 	dossier  ledger.Dossier
+	faults   []string // the checks that stop the load, so far
 
 	placed bool   // the source is staged, and each row has its flatfile.PlaceColumn
 	files  *files // the source, if it is files

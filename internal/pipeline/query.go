@@ -22,6 +22,7 @@ type source interface {
 	copy(context.Context, fitting) (int64, error)
 
 	// stage returns a relation of the rows that is cheap to read again.
+	// If the run is placed, it is a table, and its last column is the place.
 	stage(context.Context) (string, error)
 
 	close()
@@ -85,13 +86,13 @@ func (q *query) copy(ctx context.Context, f fitting) (int64, error) {
 var plainQuery = regexp.MustCompile(`(?i)^\s*select\s+(?:\*|[\pL\pN_."]+(?:\s*,\s*[\pL\pN_."]+)*)\s+from\s+[\pL\pN_."]+\s*$`)
 
 func (q *query) stage(ctx context.Context) (string, error) {
-	if plainQuery.MatchString(q.text) && !q.run.Table.ReadsItself {
+	values := "*"
+	if q.run.placed {
+		values += ", row_number() OVER () AS " + place
+	} else if plainQuery.MatchString(q.text) && !q.run.Table.ReadsItself {
 		return q.relation(), nil
 	}
-	if _, err := q.run.exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s AS SELECT * FROM %s AS s", scratch, q.relation())); err != nil {
-		return "", err
-	}
-	return scratch.Name, q.run.analyze(ctx, scratch)
+	return scratch.Name, q.run.materialize(ctx, scratch.Name, fmt.Sprintf("SELECT %s FROM %s AS s", values, q.relation()))
 }
 
 func (*query) close() {}

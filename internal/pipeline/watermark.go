@@ -57,7 +57,7 @@ func (r *run) raiseMark(ctx context.Context, staged string, given schema.Columns
 	}
 	c := given[given.Index(r.Table.Extract.Watermark)]
 	query := fmt.Sprintf("SELECT max(%s) FROM %s", warehouse.Quote(c.Name), staged)
-	if extract.Temporal(c.Type) {
+	if c.Type.HasDate() {
 		query += fmt.Sprintf(" WHERE %s < %s", warehouse.Quote(c.Name), warehouse.Literal(schema.DateValue(r.Date+1)))
 	}
 	rows, err := warehouse.Rows(ctx, r.session, query)
@@ -129,21 +129,17 @@ func (r *run) unseen(ctx context.Context, staged string, given schema.Columns) (
 	above := fmt.Sprintf("(%s > (SELECT max(%s) FROM held))", read(mark[0]), in(mark[0]))
 
 	const fresh = "dayend_unseen"
-	_, err := r.exec(ctx, fmt.Sprintf(`CREATE TEMPORARY TABLE %[1]s AS
-WITH held AS (SELECT * FROM %[2]s WHERE %[3]s)
-SELECT * FROM %[4]s AS s WHERE %[5]s
+	return fresh, r.materialize(ctx, fresh, fmt.Sprintf(`
+WITH held AS (SELECT * FROM %[1]s WHERE %[2]s)
+SELECT * FROM %[3]s AS s WHERE %[4]s
 UNION ALL
-SELECT %[6]s FROM (
-  SELECT *, count(*) OVER (PARTITION BY %[7]s) AS dayend_peers, row_number() OVER (PARTITION BY %[8]s) AS dayend_nth
-  FROM %[4]s AS s WHERE %[5]s IS NOT TRUE) AS s
+SELECT %[5]s FROM (
+  SELECT *, count(*) OVER (PARTITION BY %[6]s) AS dayend_peers, row_number() OVER (PARTITION BY %[7]s) AS dayend_nth
+  FROM %[3]s AS s WHERE %[4]s IS NOT TRUE) AS s
+%[8]s
 %[9]s
-%[10]s
-WHERE dayend_peers > COALESCE(peers.dayend_rows, 0) AND %[11]s > COALESCE(twins.dayend_rows, 0)`,
-		fresh, warehouse.QuoteTable(target.Table), strings.Join(conditions, " AND "), staged, above,
-		warehouse.QuoteAll("s.", given.Names()), warehouse.QuoteAll("", mark.Names()), warehouse.QuoteAll("", compared.Names()),
+WHERE dayend_peers > COALESCE(peers.dayend_rows, 0) AND %[10]s > COALESCE(twins.dayend_rows, 0)`,
+		warehouse.QuoteTable(target.Table), strings.Join(conditions, " AND "), staged, above,
+		warehouse.QuoteAll("s.", r.withPlace(given).Names()), warehouse.QuoteAll("", mark.Names()), warehouse.QuoteAll("", compared.Names()),
 		counts("peers", mark), counts("twins", compared), nth))
-	if err != nil {
-		return "", err
-	}
-	return fresh, r.analyze(ctx, schema.Table{Name: fresh})
 }

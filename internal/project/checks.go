@@ -100,11 +100,7 @@ func (r *jobReader) checksOf(d *draft, f field, stated fields, t *Table) (checks
 		eachColumn(`phone: '1\d{10}'`, func(c *quality.Check, entry field) { parsed(&r.reader, entry, &c.Regexp, quality.Portable) })
 	case quality.References:
 		r.byColumn(f, "branch: ref.branch(code)", func(columns []string, entry field) {
-			l, table, theirs := r.lookup(entry, columns, false, stated)
-			if r.settings.place(d.Connection, table).table == t.Name && t.Rule.Snapshot() { // such as a branch's parent
-				l.Query, l.Among = "", theirs
-			}
-			add(quality.Check{Columns: columns, Lookup: l})
+			add(quality.Check{Columns: columns, Lookup: r.lookup(d, t, entry, columns, false, stated)})
 		})
 	case quality.Rule:
 		add(quality.Check{SQL: r.expression(f)})
@@ -146,14 +142,15 @@ func (r *jobReader) bounds(f field, d *draft, unit string) (least, most schema.V
 		return least, most
 	}
 	for _, entry := range r.object(f, boundKeys) {
-		value, ok := r.constant(entry)
+		value, _ := r.constant(entry)
 		name, isParam := strings.CutPrefix(strings.ToLower(value.Text), ":")
 		if _, known := d.Params[name]; isParam && !known && !slices.Contains(dateParams, name) {
 			r.fail(entry, "%s: the job has no param %s", entry.key, name)
 		} else if isParam {
 			value.Text = ":" + name
 		}
-		if value.Text, ok = strings.CutSuffix(value.Text, unit); !ok {
+		var hasUnit bool
+		if value.Text, hasUnit = strings.CutSuffix(value.Text, unit); !hasUnit {
 			r.mismatch(entry, "a percentage, such as 10%")
 		}
 		if entry.key == "min" {

@@ -39,7 +39,7 @@ func (r *jobReader) quality(d *draft, stated fields, t *Table) {
 		return name
 	}
 	for _, item := range r.list(stated.get("fix")) {
-		for _, fix := range r.fixes(item) {
+		for _, fix := range r.fixes(d, item, t) {
 			fix.Name = distinct(fix.Name)
 			t.Fixes = append(t.Fixes, fix)
 		}
@@ -52,8 +52,6 @@ func (r *jobReader) quality(d *draft, stated fields, t *Table) {
 	}
 }
 
-var ordered = regexp.MustCompile(`(?i)\border\s+by\b`)
-
 func (r *jobReader) dedupe(d *draft, f field, t *Table) *quality.Dedupe {
 	if f.empty() || f.value.Tag == "!!bool" {
 		if f.empty() || !strings.EqualFold(f.value.Value, "true") {
@@ -62,8 +60,8 @@ func (r *jobReader) dedupe(d *draft, f field, t *Table) *quality.Dedupe {
 		return &quality.Dedupe{}
 	}
 	key := r.columnList(f)
-	if d.Kind != Load && !ordered.MatchString(t.Select) {
-		r.fail(f, "dedupe keeps the first row of each key, and only a file, or a select with an ORDER BY, has a first")
+	if d.Kind != Load && !sqltext.Ordered(t.Select) {
+		r.fail(f, "dedupe keeps the first row of each key, and only a file, or a select that ends with an ORDER BY, has a first")
 	}
 	return &quality.Dedupe{Key: key}
 }
@@ -103,7 +101,7 @@ func label(name, kind string, alone bool, about ...string) string {
 
 var digitsAlone = regexp.MustCompile(`^\d+$`)
 
-func (r *jobReader) fixes(item field) (fixes []quality.Fix) {
+func (r *jobReader) fixes(d *draft, item field, t *Table) (fixes []quality.Fix) {
 	stated := r.object(item, fixKeys)
 	kind, fallback := cmp.Or(stated.get("references"), stated.get("map")), stated.get("else")
 	switch {
@@ -124,7 +122,7 @@ func (r *jobReader) fixes(item field) (fixes []quality.Fix) {
 	}
 	r.byColumn(kind, "branch: ref.branch(code)", func(columns []string, entry field) {
 		fix := quality.Fix{Columns: columns, Else: otherwise, Name: label(r.text(stated.get("name")), map[string]string{"references": "fix", "map": "map"}[kind.key], len(kind.value.Content) == 2, columns...)}
-		fix.Lookup, _, _ = r.lookup(entry, columns, kind.key == "map", stated)
+		fix.Lookup = r.lookup(d, t, entry, columns, kind.key == "map", stated)
 		fixes = append(fixes, fix)
 	})
 	return fixes
@@ -144,23 +142,24 @@ func (r *jobReader) expression(f field) string {
 
 var lookupSyntax = regexp.MustCompile(`^([^\s()]+) ?(?:\(([^()]+)\))?$`)
 
-// lookup reads TABLE(COLUMNS), TABLE for columns of the same names, or a query. It returns any table and its columns too.
-func (r *jobReader) lookup(f field, columns []string, maps bool, stated fields) (l quality.Lookup, table schema.Table, theirs []string) {
+// lookup reads TABLE(COLUMNS), TABLE for columns of the same names, or a query.
+func (r *jobReader) lookup(d *draft, t *Table, f field, columns []string, maps bool, stated fields) quality.Lookup {
 	allow := true
 	r.flag(stated.get("allow_null"), &allow)
-	l = quality.Lookup{Maps: maps, RefuseNull: !allow}
+	l := quality.Lookup{Maps: maps, RefuseNull: !allow}
 	text := r.expression(f)
 	if l.Query = text; text == "" || sqltext.IsQuery(text) {
-		return l, table, nil
+		return l
 	}
 	want, example := len(columns), "ref.branch(code)"
 	if maps {
 		want, example = want+1, "ref.branch(code, new_code)"
 	}
-	m := lookupSyntax.FindStringSubmatch(text)
-	if theirs = columns; m != nil && m[2] != "" {
+	m, theirs := lookupSyntax.FindStringSubmatch(text), columns
+	if m != nil && m[2] != "" {
 		theirs = strings.Fields(strings.ReplaceAll(strings.ToLower(m[2]), ",", " "))
 	}
+	var table schema.Table
 	var err error
 	if m != nil {
 		table, err = schema.ParseTable(m[1])
@@ -169,7 +168,13 @@ func (r *jobReader) lookup(f field, columns []string, maps bool, stated fields) 
 		r.fail(f, "%s: expected a table with %d of its columns, as in %q, or a query; found %q", f.key, want, example, text)
 	}
 	l.Query = fmt.Sprintf("SELECT %s FROM %s", warehouse.QuoteAll("", theirs), warehouse.QuoteTable(table))
-	return l, table, theirs
+	switch own := r.settings.place(d.Connection, table).table == t.Name; { // such as a branch's parent
+	case own && t.Rule.Snapshot():
+		l.Query, l.Among = "", theirs
+	case own && !maps:
+		l.Among = theirs
+	}
+	return l
 }
 
 // rules adds those that change the rows. Other checks only decide whether they are accepted.

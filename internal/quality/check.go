@@ -196,13 +196,15 @@ func outside(column string, t schema.Type, least, most schema.Value) (string, er
 		}
 		if t.IsText() && (schema.Type{Kind: bound.Kind}).IsNumber() {
 			return "", fmt.Errorf("the column is text, where 10 sorts before 9; declare its type, or put %s in quotes", bound.Text)
+		} else if t.IsText() && bound.Kind == schema.Date {
+			return "", fmt.Errorf("the column is text, and %s is a date; declare the column a date", bound.Text)
 		}
 		value, err := constant(bound, t)
 		if err != nil {
 			return "", err
 		}
 		compared := column
-		if t.Kind == schema.Timestamp && strings.HasPrefix(value, "DATE") { // a bound has all of its day
+		if t.Kind != schema.Date && strings.HasPrefix(value, "DATE") { // a bound has all of its day
 			compared = "CAST(" + column + " AS DATE)"
 		}
 		terms = append(terms, compared+[]string{" < ", " > "}[i]+value)
@@ -217,7 +219,7 @@ func constant(v schema.Value, t schema.Type) (string, error) {
 		return "", fmt.Errorf("the column is %s, and %q is not a number", t, v.Text)
 	case t.IsNumber():
 		v = schema.Value{Kind: schema.Decimal, Text: strings.TrimPrefix(v.Text, "+")}
-	case notDate == nil && (t.Kind == schema.Date || t.Kind == schema.Timestamp):
+	case notDate == nil && t.HasDate():
 		v = schema.DateValue(date)
 	default:
 		v = schema.TextValue(v.Text) // the engine reads it as the column's type

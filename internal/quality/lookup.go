@@ -13,7 +13,7 @@ type Lookup struct {
 	// Query gives a column for each that is looked up, and for a map one more: the new code.
 	Query string
 
-	// Among, in place of Query, names columns of the very rows that are checked.
+	// Among, beside Query or in place of it, names columns of the very rows that are checked.
 	Among []string
 
 	Maps       bool
@@ -29,7 +29,11 @@ func (r Rows) Source(l Lookup) string {
 	for i, name := range l.Among {
 		columns[i], _ = r.column(name)
 	}
-	return fmt.Sprintf("SELECT %s FROM %s AS r", strings.Join(columns, ", "), r.Relation)
+	query := fmt.Sprintf("SELECT %s FROM %s AS r", strings.Join(columns, ", "), r.Relation)
+	if l.Query != "" {
+		query += " UNION ALL " + l.Query
+	}
+	return query
 }
 
 // Vet refuses a lookup whose query gives columns that cannot be compared with the named ones.

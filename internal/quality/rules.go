@@ -82,10 +82,10 @@ func (r Rules) Columns() (names []string) {
 		names = slices.Clone(r.Dedupe.Key)
 	}
 	for _, f := range r.Fixes {
-		names = append(names, f.Columns...)
+		names = slices.Concat(names, f.Columns, f.Lookup.Among)
 	}
 	for _, c := range r.Checks {
-		names = append(names, c.Columns...)
+		names = slices.Concat(names, c.Columns, c.Lookup.Among)
 	}
 	return names
 }

@@ -126,6 +126,14 @@ func (t Type) String() string {
 // IsText reports whether t is Char or Varchar.
 func (t Type) IsText() bool { return t.Kind == Char || t.Kind == Varchar }
 
+// IsZoned reports whether t is a timestamp with a time zone.
+func (t Type) IsZoned() bool {
+	return strings.HasPrefix(t.Native, "timestamp") && strings.HasSuffix(t.Native, " with time zone")
+}
+
+// HasDate reports whether the values of t fall on a date.
+func (t Type) HasDate() bool { return t.Kind == Date || t.Kind == Timestamp || t.IsZoned() }
+
 // IsInteger reports whether t is SmallInt, Integer or BigInt.
 func (t Type) IsInteger() bool { return t.Kind >= SmallInt && t.Kind <= BigInt }
 

@@ -22,6 +22,20 @@ func IsQuery(sql string) bool {
 	return p.isQuery() && len(writes) == 0
 }
 
+// Ordered reports whether a query has an ORDER BY of its own, and not only in a window or a subquery.
+func Ordered(query string) bool {
+	p := parse(query)
+	for len(p) == 1 && p[0].is("(") {
+		p = p[0].inner
+	}
+	for i := range p {
+		if p[i].is("order") && p.at(i+1).is("by") {
+			return true
+		}
+	}
+	return false
+}
+
 // MayWrite reports whether a statement is of a kind that can change a database.
 // What a function does is not seen.
 func MayWrite(statement string) bool {
