@@ -100,7 +100,9 @@ func printResults(w io.Writer, results []ledger.Result) error {
 	rows := [][]string{{"date", "job", "rule", "action", "checked", "found", "passed"}}
 	for _, r := range results {
 		remark := cmp.Or(r.Fault, r.Measured)
-		if !r.Loaded && r.Failed > 0 {
+		if r.Stopped() {
+			remark = strings.TrimSuffix("stopped the load: "+remark, ": ")
+		} else if !r.Loaded {
 			remark = strings.TrimSuffix("not loaded: "+remark, ": ")
 		}
 		rows = append(rows, []string{r.Date.String(), r.Job, oneLine(r.Rule), string(r.Action),

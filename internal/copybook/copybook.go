@@ -35,8 +35,8 @@ type item struct {
 	line, level     int
 	name, redefines string // in upper case; name is "" for FILLER
 	picture, usage  string
-	leading, apart  bool // its sign
-	least, most     int  // occurrences; most is 0 without OCCURS
+	sign            sign
+	least, most     int // occurrences; most is 0 without OCCURS
 	dependsOn       string
 
 	parent   *item
@@ -47,6 +47,9 @@ type item struct {
 	size  int // of one occurrence
 }
 
+// sign is a SIGN clause.
+type sign struct{ stated, leading, apart bool }
+
 // word is a token with its line. A sentence ends with the word ".".
 type word struct {
 	text string
@@ -55,14 +58,14 @@ type word struct {
 
 var (
 	sequenceArea = regexp.MustCompile(`^[A-Za-z0-9]{6}([ */-]|$)`)
-	identArea    = regexp.MustCompile(`^(.{71}[ .])[A-Za-z0-9]{1,8}\s*$`)
+	identArea    = regexp.MustCompile(`^(.{71}[ .])[A-Za-z0-9]{1,8}\s*$|(\. ) *[A-Za-z0-9-]{8}\s*$`) // Chinese text moves it
 	token        = regexp.MustCompile(`[A-Za-z]?'[^']*'?\.?|[A-Za-z]?"[^"]*"?\.?|\S+`)
 )
 
 // words drops sequence numbers, comments and the identification in columns 73 to 80.
 func words(text string) (all []word) {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "").Replace(text), "\n") {
-		if line = identArea.ReplaceAllString(line, "$1"); sequenceArea.MatchString(line) {
+		if line = identArea.ReplaceAllString(line, "$1$2"); sequenceArea.MatchString(line) {
 			line = "      " + line[6:]
 		}
 		if start := strings.TrimSpace(line); strings.HasPrefix(start, "*") || strings.HasPrefix(start, "/") {
@@ -118,7 +121,7 @@ func parse(text string) (*item, error) {
 }
 
 var usages = map[string]string{
-	"DISPLAY": "", "DISPLAY-1": "", "NATIONAL": "", "BINARY": "COMP", "COMP": "COMP", "COMP-4": "COMP", "COMP-5": "COMP-5",
+	"DISPLAY": "", "DISPLAY-1": "DISPLAY-1", "NATIONAL": "NATIONAL", "BINARY": "COMP", "COMP": "COMP", "COMP-4": "COMP", "COMP-5": "COMP-5",
 	"COMP-3": "COMP-3", "PACKED-DECIMAL": "COMP-3", "COMP-1": "COMP-1", "COMP-2": "COMP-2",
 }
 
@@ -132,6 +135,8 @@ func isClause(text string) bool {
 	return isUsage || slices.Contains([]string{"PIC", "PICTURE", "USAGE", "REDEFINES", "OCCURS", "SIGN", "LEADING", "TRAILING", "VALUE", "VALUES",
 		"JUST", "JUSTIFIED", "BLANK", "SYNC", "SYNCHRONIZED", "DEPENDING"}, text)
 }
+
+const noPeriod = "this entry does not end with a period"
 
 // entry reads one sentence. It returns nil for one that takes no storage.
 func entry(sentence []word) (*item, error) {
@@ -156,6 +161,9 @@ func entry(sentence []word) (*item, error) {
 	var err error
 	switch it.level, err = strconv.Atoi(sentence[0].text); {
 	case it.level == 66 || it.level == 88:
+		if slices.ContainsFunc(sentence, func(w word) bool { return w.text == "PIC" || w.text == "PICTURE" }) {
+			return nil, errorf(it.line, noPeriod)
+		}
 		return nil, nil
 	case sentence[0].text == "COPY":
 		return nil, errorf(it.line, "paste in what this COPY names")
@@ -171,17 +179,17 @@ func entry(sentence []word) (*item, error) {
 		line := sentence[at].line
 		clause := next("USAGE", "IS", "SIGN", "CHARACTER", "TIMES", "RIGHT", "GLOBAL", "EXTERNAL", "JUST", "JUSTIFIED", "BLANK", "WHEN", "ZERO", "ZEROS", "ZEROES")
 		switch usage, isUsage := usageOf(clause); {
-		case clause == "", clause == "TRAILING":
+		case clause == "":
 		case isUsage:
 			it.usage = usage
 		case clause == "PIC", clause == "PICTURE":
 			it.picture = next("IS")
 		case clause == "REDEFINES":
 			it.redefines = next()
-		case clause == "LEADING":
-			it.leading = true
+		case clause == "LEADING", clause == "TRAILING":
+			it.sign.stated, it.sign.leading = true, clause == "LEADING"
 		case clause == "SEPARATE":
-			it.apart = true
+			it.sign.stated, it.sign.apart = true, true
 		case clause == "DEPENDING":
 			it.dependsOn = next("ON")
 		case clause == "OCCURS":
@@ -199,7 +207,7 @@ func entry(sentence []word) (*item, error) {
 		case clause == "SYNC", clause == "SYNCHRONIZED":
 			return nil, errorf(line, "SYNC adds slack bytes that differ by compiler; write them as FILLER instead")
 		case levelNumber.MatchString(clause):
-			return nil, errorf(it.line, "this entry does not end with a period")
+			return nil, errorf(it.line, noPeriod)
 		default:
 			return nil, errorf(line, "%.40q is not a clause that dayend knows", clause)
 		}
@@ -212,7 +220,7 @@ var levelNumber = regexp.MustCompile(`^\d\d?$`)
 // measure works out each item's size and type.
 func (it *item) measure() error {
 	if p := it.parent; p != nil {
-		it.usage, it.leading, it.apart = cmp.Or(it.usage, p.usage), it.leading || p.leading, it.apart || p.apart
+		it.usage, it.sign = cmp.Or(it.usage, p.usage), cmp.Or(it.sign, p.sign)
 	}
 	if len(it.children) == 0 {
 		return it.describe()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"dayend/internal/copybook"
+	"dayend/internal/schema"
 )
 
 func describe(l copybook.Layout, err error) string {
@@ -36,8 +37,12 @@ var copybooks = map[string]string{
 	"01 R.\n05 A PIC X OCCURS 5 DEPENDING ON N.":                                                   "2: A depends on N, but it has no field N",
 	"01 R.\n05 A OCCURS 9999. 10 B OCCURS 999. 15 C PIC X.":                                        "2: the record has more than 10000 columns",
 	"01 A. 05 X PIC X.\n01 B. 05 Y PIC X.":                                                         "2: it has several records; say which are loaded, as in when: {a: always}",
-	"COPY ACCT.":                                                                                   "1: paste in what this COPY names",
-	"      * nothing":                                                                              "0: it describes no record",
+	"01 R.\n05 A PIC X.\n88 OK VALUE 'Y'\n05 B PIC X.":                                             "3: this entry does not end with a period",
+	"01 R SIGN LEADING SEPARATE. 05 A PIC S9. 05 B PIC S9 SIGN TRAILING.":                          "a integer 0+2, b integer 2+1 / 3",
+	"01 R.\n05 A PIC 9(4) USAGE NATIONAL.":                                                         "2: PIC 9(4) is NATIONAL, with two bytes to a character; write it as PIC N or G",
+	"000100 05 A PIC X(4) VALUE '有效'." + strings.Repeat(" ", 37) + "00000010\n000200 05 B PIC X.":  "a varchar(4) 0+4, b varchar(1) 4+1 / 5",
+	"COPY ACCT.":      "1: paste in what this COPY names",
+	"      * nothing": "0: it describes no record",
 }
 
 func TestRead(t *testing.T) {
@@ -48,10 +53,23 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestDoubleByteText(t *testing.T) {
+	l, err := copybook.Read("05 A PIC N. 05 B PIC N USAGE DISPLAY-1. 05 C PIC G DISPLAY-1. 05 D PIC N NATIONAL.", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []schema.Storage{schema.National, schema.Graphic, schema.Graphic, schema.National} {
+		if c := l.Columns[i]; c.Field.Storage != want {
+			t.Errorf("%s is %s, want %s", c.Name, c.Field.Storage, want)
+		}
+	}
+}
+
 var listings = map[string]string{
 	"\ufeffT\tNAME\t20\t\t\t户名\tA\r\n\r\nT\tBAL\t8\t15\t2\t余额\tp\t\r\nT\tN\t2\t4\t0\t\tB\r\n": "name varchar(20) 0+20, bal decimal(15,2) 20+8, n integer 28+2 / 30",
 	"T\tBAL\t15\t15\t2\t余额\tP":           "1: a packed number of 15 digits, 2 of them decimals, is not 15 bytes long",
 	"T\tA\t1\t\t\t\tA\nU\tB\t1\t\t\t\tA": "2: it describes both T and U; give each table a file of its own",
+	"T\tG\t8\t\t\t\tG":                   "g varchar(4) 0+8 / 8",
 	"T,A,1,0,0,x,A":                      "1: expected 7 values between tabs (table, field, bytes, digits, decimals, title, type), found 1",
 }
 

@@ -64,6 +64,12 @@ func ddsColumn(line int, cells []string) (schema.Column, error) {
 	case "A", "O", "E", "J", "L", "T", "Z":
 		c.Field.Storage, c.Field.Scale, c.Type = schema.Characters, 0, schema.Type{Kind: schema.Varchar, Length: size}
 		return c, nil
+	case "G":
+		c.Field.Storage, c.Field.Scale, c.Type = schema.Graphic, 0, schema.Type{Kind: schema.Varchar, Length: size / 2}
+		if size%2 != 0 {
+			return c, errorf(line, "graphic text has two bytes to a character, so it is not %d bytes long", size)
+		}
+		return c, nil
 	case "P":
 		c.Field.Storage, fits = schema.Packed, size == digits/2+1
 	case "S":
@@ -71,7 +77,7 @@ func ddsColumn(line int, cells []string) (schema.Column, error) {
 	case "B":
 		c.Field.Storage, fits = schema.Whole, (size == 2 || size == 4 || size == 8) && digits <= binaryDigits(size)
 	default:
-		return c, errorf(line, "%.40q is not a type; expected A, P, S or B", kind)
+		return c, errorf(line, "%.40q is not a type; expected P, S or B for a number, or A, O, E, J, G, L, T or Z for text", kind)
 	}
 	if !fits || digits == 0 || digits > schema.MaxPrecision || scale > digits {
 		return c, errorf(line, "a %s number of %d digits, %d of them decimals, is not %d bytes long", c.Field.Storage, digits, scale, size)

@@ -33,16 +33,18 @@ func (it *item) describe() error {
 		f.Storage, f.Size, it.typ = schema.HexFloat, map[string]int{"COMP-1": 4, "COMP-2": 8}[it.usage], schema.Type{Kind: schema.Double}
 	case picture == "":
 		return errorf(it.line, "%s has no PIC, and nothing stands under it", cmp.Or(it.name, "FILLER"))
+	case strings.Trim(picture, "N") == "" && (it.usage == "" || it.usage == "NATIONAL"):
+		f.Storage, f.Size = schema.National, 2*len(picture)
+	case strings.Trim(picture, "GN") == "" && (it.usage == "" || it.usage == "DISPLAY-1"):
+		f.Storage, f.Size = schema.Graphic, 2*len(picture)
+	case it.usage == "NATIONAL" || it.usage == "DISPLAY-1":
+		return errorf(it.line, "PIC %.40s is %s, with two bytes to a character; write it as PIC N or G", it.picture, it.usage)
 	case len(picture) < 100 && strings.Contains(picture, "9") && numeric.MatchString(picture):
 		if err := it.describeNumber(numeric.FindStringSubmatch(picture)); err != nil {
 			return err
 		}
 	case it.usage != "":
 		return errorf(it.line, "PIC %.40s is not a number, so it cannot be %s", it.picture, it.usage)
-	case strings.Trim(picture, "G") == "":
-		f.Storage, f.Size = schema.Graphic, 2*len(picture)
-	case strings.Trim(picture, "N") == "":
-		f.Storage, f.Size = schema.National, 2*len(picture)
 	case len(picture) <= schema.MaxPrecision && edited.MatchString(picture) && strings.Count(picture, ".") <= 1 && !strings.Contains(strings.Trim(picture, "-+"), "-"):
 		_, fraction, _ := strings.Cut(picture, ".")
 		it.typ = numberType(len(picture)-strings.Count(picture, ",")-strings.Count(picture, "."), strings.Count(fraction, "9")+strings.Count(fraction, "Z"))
@@ -72,7 +74,7 @@ func (it *item) describeNumber(match []string) error {
 		}
 	default:
 		if f.Storage, f.Size = schema.Zoned, digits; f.Signed {
-			f.SignLeading, f.SignSeparate = it.leading, it.apart
+			f.SignLeading, f.SignSeparate = it.sign.leading, it.sign.apart
 		}
 		if f.SignSeparate {
 			f.Size++

@@ -111,10 +111,10 @@ func (r *run) screen(ctx context.Context, rows quality.Rows, checks []quality.Ch
 func (f *failures) conclude(checks []quality.Check) error {
 	for _, c := range checks {
 		result, over := quality.Result{Rule: c.Name, Action: c.Action, Checked: f.run.entry.Loaded(), Failed: f.failed[c.Name]}, ""
-		if c.Limit != nil {
-			over = ", which is over its limit"
+		if c.Limit.Exceeded(result.Failed, result.Checked) {
+			result.Fault, over = "it is over its limit", ", which is over its limit"
 		}
-		if err := f.run.conclude(c, result, fmt.Sprintf("%s of %s rows fail %s%s: %s",
+		if err := f.run.conclude(result, fmt.Sprintf("%s of %s rows fail %s%s: %s",
 			humanize.Comma(result.Failed), humanize.Comma(result.Checked), c.Name, over, quality.List(f.examples[c.Name], result.Failed))); err != nil {
 			return err
 		}
@@ -123,11 +123,11 @@ func (f *failures) conclude(checks []quality.Check) error {
 }
 
 // conclude records a result, and the fault too if the result stops the load.
-func (r *run) conclude(c quality.Check, result quality.Result, fault string) error {
-	if c.Action == quality.Warn {
+func (r *run) conclude(result quality.Result, fault string) error {
+	if result.Action == quality.Warn {
 		r.entry.Warned += result.Failed
 	}
-	if c.Stops(result.Failed, result.Checked) {
+	if result.Stopped() {
 		r.faults = append(r.faults, fault)
 	}
 	return r.dossier.Conclude(result)

@@ -22,7 +22,7 @@ func (r *run) weigh(kinds []quality.Kind, measure func(quality.Check) (quality.R
 		}
 		result, err := measure(c)
 		if err == nil && r.explain == nil {
-			err = r.conclude(c, result, c.Name+" fails: "+result.Fault)
+			err = r.conclude(result, c.Name+" fails: "+result.Fault)
 		}
 		if err != nil {
 			return fmt.Errorf("check %s: %w", c.Name, err)

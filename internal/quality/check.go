@@ -52,15 +52,15 @@ type Limit struct {
 // OfRows reports whether single rows fail the check, and not the date as a whole.
 func (c Check) OfRows() bool { return c.Kind != RowCount && c.Kind != RowChange && c.Kind != Total }
 
-// Stops reports whether so many failures stop the load.
-func (c Check) Stops(failed, checked int64) bool {
+// Exceeded reports whether so many failures are over the limit, which may be nil.
+func (l *Limit) Exceeded(failed, checked int64) bool {
 	switch {
-	case c.Limit == nil:
-		return c.Action == Stop && failed > 0
-	case c.Limit.Percent:
-		return 100*float64(failed) > c.Limit.Amount*float64(checked)
+	case l == nil:
+		return false
+	case l.Percent:
+		return 100*float64(failed) > l.Amount*float64(checked)
 	}
-	return float64(failed) > c.Limit.Amount
+	return float64(failed) > l.Amount
 }
 
 // Rows is a relation that rules are applied to.

@@ -34,7 +34,13 @@ type Result struct {
 	// For a check of the date as a whole.
 	Measured string `json:"measured,omitempty"` // the rows, or the sum
 	Expected string `json:"expected,omitempty"` // the last date's rows, or the control file's figure
-	Fault    string `json:"fault,omitempty"`
+
+	Fault string `json:"fault,omitempty"` // how that failed, or that a check of rows is over its limit
+}
+
+// Stopped reports whether the result stopped its load.
+func (r Result) Stopped() bool {
+	return r.Failed > 0 && (r.Action == Stop || r.Fault != "" && r.Measured == "")
 }
 
 // Weigh applies a check of the date as a whole to what was measured. Expected

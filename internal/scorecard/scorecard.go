@@ -54,13 +54,28 @@ type bar struct {
 type card struct {
 	From, Through  calendar.Date
 	Tables         []table
-	Stopped        []ledger.Result // the failures of loads that did not commit
+	Unloaded       []*unloaded
 	Rules, Failing int
+}
+
+// unloaded is an attempt that did not commit, with the checks that stopped it, if any did.
+type unloaded struct {
+	ledger.Result
+	Causes []ledger.Result
 }
 
 type table struct {
 	Name   string
 	Trends []*trend
+}
+
+func (c *card) noteUnloaded(r ledger.Result) {
+	if n := len(c.Unloaded); n == 0 || c.Unloaded[n-1].Attempt != r.Attempt {
+		c.Unloaded = append(c.Unloaded, &unloaded{Result: r})
+	}
+	if u := c.Unloaded[len(c.Unloaded)-1]; r.Stopped() {
+		u.Causes = append(u.Causes, r)
+	}
 }
 
 // Bars charts the share of failures or, for a check of whole dates, what was measured.
@@ -86,7 +101,7 @@ func (c card) Bars(t *trend) []bar {
 //go:embed page.html
 var pageText string
 
-// WriteHTML writes a page that needs no other file. The results are in order of date.
+// WriteHTML writes a page that needs no other file. The results are in order of date and job.
 func WriteHTML(w io.Writer, results []ledger.Result) error {
 	var c card
 	byTable, trends := map[string][]*trend{}, map[[3]string]*trend{}
@@ -101,8 +116,8 @@ func WriteHTML(w io.Writer, results []ledger.Result) error {
 			c.Failing++
 		}
 		t.Checked, t.Failed, t.Dates = t.Checked+r.Checked, t.Failed+r.Failed, append(t.Dates, r)
-		if c.From, c.Through = cmp.Or(c.From, r.Date), r.Date; !r.Loaded && r.Failed > 0 {
-			c.Stopped = append(c.Stopped, r)
+		if c.From, c.Through = cmp.Or(c.From, r.Date), r.Date; !r.Loaded {
+			c.noteUnloaded(r)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byTable)) {
