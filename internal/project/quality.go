@@ -61,7 +61,7 @@ func (r *jobReader) dedupe(d *draft, f field, t *Table) *quality.Dedupe {
 	}
 	key := r.columnList(f)
 	if d.Kind != Load && !sqltext.Ordered(t.Select) {
-		r.fail(f, "dedupe keeps the first row of each key, and only a file, or a select that ends with an ORDER BY, has a first")
+		r.fail(f, "dedupe keeps the first row of each key, and only a file, or a select with an ORDER BY, has a first")
 	}
 	return &quality.Dedupe{Key: key}
 }
