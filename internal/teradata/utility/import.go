@@ -1,0 +1,156 @@
+package utility
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/warehouse"
+)
+
+// importFile is the file whose records go to requests with USING.
+type importFile struct {
+	name      string
+	format    string // VARTEXT, REPORT, DATA or INDICDATA
+	delimiter string
+	skip      int
+
+	closers []io.Closer
+	scanner *bufio.Scanner
+	read    int // records so far
+}
+
+func (b *bteq) importFrom(a *args) error {
+	f := &importFile{format: "DATA", delimiter: "|"}
+	for reset := false; a.more() || f.name == "" && !reset && a.err == nil; {
+		switch word := a.oneOf("FILE", "DDNAME", "DD", "RESET", "VARTEXT", "REPORT", "REPORTWIDE", "DATA", "INDICDATA", "SKIP"); word {
+		case "FILE", "DDNAME", "DD":
+			f.name = a.value()
+		case "RESET":
+			reset = true
+		case "SKIP":
+			f.skip = a.number()
+		default:
+			if f.format = strings.TrimSuffix(word, "WIDE"); word == "VARTEXT" && a.hasText() {
+				f.delimiter = a.text()
+			}
+		}
+	}
+	if err := a.end(); err != nil {
+		return err
+	}
+	if f.delimiter == "" {
+		return faultf("the delimiter is empty")
+	}
+	b.importing.close()
+	if b.importing = nil; f.name == "" {
+		return nil
+	}
+	file, err := b.open(f.name, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	piped := interruptible(b.ctx, file)
+	if f.closers, f.scanner = []io.Closer{piped, file}, newLines(piped); f.isBinary() {
+		f.scanner.Split(splitRecords)
+	}
+	b.importing = f
+	return nil
+}
+
+func (f *importFile) isBinary() bool { return strings.HasSuffix(f.format, "DATA") }
+
+func (f *importFile) close() {
+	if f != nil {
+		for _, c := range f.closers {
+			c.Close()
+		}
+	}
+}
+
+// splitRecords is a bufio.SplitFunc for binary records.
+func splitRecords(data []byte, atEOF bool) (int, []byte, error) {
+	if len(data) >= 2 {
+		end := 2 + int(binary.LittleEndian.Uint16(data))
+		if len(data) > end && (data[end] == '\n' || data[end] == '\r') {
+			return end + 1, data[2:end], nil
+		}
+		atEOF = atEOF || len(data) > end
+	}
+	if atEOF && len(data) > 0 {
+		return 0, nil, errors.New("it does not end where its length says; if the file is text, import it as VARTEXT or REPORT")
+	}
+	return 0, nil, nil
+}
+
+// parser turns a record into the values of USING. Its error is about that record alone.
+type parser func(record []byte) (warehouse.Row, error)
+
+// next returns the next record, or io.EOF. An empty line is no record of several fields.
+func (f *importFile) next(fields int) ([]byte, error) {
+	for f.scanner.Scan() && f.scanner.Err() == nil {
+		record := f.scanner.Bytes()
+		if f.read++; f.read > f.skip && (f.isBinary() || string(record) != "\x1a" && (fields == 1 || len(record) > 0)) {
+			return record, nil
+		}
+	}
+	if err := f.scanner.Err(); err != nil {
+		return nil, fault{severe, fmt.Errorf("record %d of %s: %w", f.read+1, f.name, err)}
+	}
+	return nil, io.EOF
+}
+
+func (f *importFile) parser(fields []catalog.Column, c charset, settings scalar.Settings) (parser, error) {
+	wanted := map[string]scalar.Kind{"VARTEXT": scalar.Varchar, "REPORT": scalar.Char}[f.format]
+	width := 0
+	for _, field := range fields {
+		if width += field.Length; !f.isBinary() && field.Kind != wanted {
+			return nil, failure(errRecordLength, 0, "The fields of a %s import are all %s, but %s is %s. The statement converts them.",
+				f.format, map[scalar.Kind]string{scalar.Varchar: "VARCHAR", scalar.Char: "CHAR"}[wanted], field.Name, field.Type)
+		}
+	}
+	if f.format == "VARTEXT" {
+		return func(line []byte) (warehouse.Row, error) { return f.delimited(line, fields, c) }, nil
+	}
+	form, err := recordsOf(fields, f.format == "INDICDATA", c, settings)
+	if err != nil {
+		return nil, err
+	}
+	if f.isBinary() {
+		return form.parse, nil
+	}
+	return func(line []byte) (warehouse.Row, error) { // a report's lines have lost their last blanks
+		return form.parse(pad(nil, bytes.TrimRight(line, " "), width, false))
+	}, nil
+}
+
+func (f *importFile) delimited(line []byte, fields []catalog.Column, c charset) (warehouse.Row, error) {
+	text, valid := c.Decode(nil, line) // first, since a delimiter may be the second byte of a character
+	if !valid {
+		return nil, failure(errCharacter, 0, "it %s", c.invalid())
+	}
+	values := strings.Split(string(text), f.delimiter)
+	if len(values) == len(fields)+1 && values[len(fields)] == "" {
+		values = values[:len(fields)]
+	}
+	if len(values) != len(fields) {
+		return nil, fmt.Errorf("%q divides it into %s, and USING has %d", f.delimiter, strings.ToLower(several(len(values), "field")), len(fields))
+	}
+	row := make(warehouse.Row, len(fields))
+	for i, value := range values {
+		if len(value) > fields[i].Length {
+			if size := len(c.loosely(nil, value)); size > fields[i].Length {
+				return nil, fmt.Errorf("%s has %d bytes, and is %s", fields[i].Name, size, fields[i].Type)
+			}
+		}
+		row[i].String, row[i].Valid = value, value != ""
+	}
+	return row, nil
+}
