@@ -64,6 +64,9 @@ func (s Site) command(ctx context.Context, o Order, a repository.Attempt, log *o
 		}
 		env = append(env, s.scriptVariables(a)...)
 	}
+	if env, err = s.withShims(ctx, a.Job, env); err != nil {
+		return err
+	}
 	if err := syscall.Flock(int(log.Fd()), syscall.LOCK_EX); err != nil {
 		return fmt.Errorf("lock %s: %w", a.Log, err)
 	}

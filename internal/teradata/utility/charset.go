@@ -21,16 +21,16 @@ var charsets = map[string]struct {
 	encoding       string
 	latin, unicode int
 }{
-	"ASCII":          {"", 1, 1}, // Teradata passes its bytes through, so only the site knows what they mean
-	"UTF8":           {"utf-8", 2, 3},
-	"SCHGB2312_1T0":  {"gbk", 1, 2},
-	"SCHINESE936_6R0": {"gbk", 1, 2},
-	"TCHBIG5_1R0":    {"big5", 1, 2},
-	"TCHINESE950_8R0": {"big5", 1, 2},
-	"LATIN1_0A":      {"latin-1", 1, 1},
-	"LATIN1250_1A0":  {"windows-1250", 1, 1},
-	"LATIN1252_0A":   {"windows-1252", 1, 1},
-	"LATIN1252_3A0":  {"windows-1252", 1, 1},
+	"ASCII":            {"", 1, 1}, // Teradata passes its bytes through, so only the site knows what they mean
+	"UTF8":             {"utf-8", 2, 3},
+	"SCHGB2312_1T0":    {"gbk", 1, 2},
+	"SCHINESE936_6R0":  {"gbk", 1, 2},
+	"TCHBIG5_1R0":      {"big5", 1, 2},
+	"TCHINESE950_8R0":  {"big5", 1, 2},
+	"LATIN1_0A":        {"latin-1", 1, 1},
+	"LATIN1250_1A0":    {"windows-1250", 1, 1},
+	"LATIN1252_0A":     {"windows-1252", 1, 1},
+	"LATIN1252_3A0":    {"windows-1252", 1, 1},
 	"CYRILLIC1251_2A0": {"windows-1251", 1, 1},
 }
 

@@ -56,7 +56,7 @@ func (b *bteq) logOn(a *args) error {
 		return faultf("Logon failed! No connection is named %s. If that host's work is now dayend's, say so in dayend.yaml, as in: teradata: {hosts: {%[1]s: warehouse}}", host)
 	}
 	_ = b.out.Flush() // the database may keep it waiting
-	engine, err := b.Site.Connect(b.ctx, c, user)
+	engine, err := b.Site.Connect(b.ctx, c)
 	if err != nil {
 		return faultf("Logon failed! %w", err)
 	}

@@ -16,7 +16,7 @@ type Site interface {
 	Settings() (project.Settings, error)
 
 	// Connect starts a session, which the caller closes.
-	Connect(ctx context.Context, to project.Connection, user string) (warehouse.Session, error)
+	Connect(ctx context.Context, to project.Connection) (warehouse.Session, error)
 }
 
 // Options are how a utility is called.
