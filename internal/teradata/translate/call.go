@@ -17,6 +17,8 @@ func (t *translator) call(e *syntax.Call) scalar.Value {
 	switch {
 	case !slices.Contains(libraries, strings.ToUpper(e.Database.Name)):
 		t.refuse(e, "the function "+e.Database.Name+"."+e.Name, "write out what it does")
+	case e.Returns != nil || e.Style != nil:
+		t.refuse(e, "RETURNS after a function", "use CAST")
 	case e.Over != nil:
 		return t.window(e)
 	case e.Name == "PERCENTILE_CONT" || e.Name == "PERCENTILE_DISC":

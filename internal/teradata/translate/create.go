@@ -277,13 +277,11 @@ func choosePrimary(table *catalog.Table) {
 }
 
 func (t *translator) createView(s *syntax.CreateView) {
-	switch {
+	switch t.timeless(s.Times); {
 	case s.Recursive:
 		t.refuse(s, "a RECURSIVE VIEW", "make it a view of WITH RECURSIVE ... SELECT")
 	case s.CheckOption:
 		t.refuse(s, "WITH CHECK OPTION", "leave it out, and put a CHECK on the table")
-	case len(s.Times) > 0:
-		t.refuse(s, "a temporal qualifier", "compare the period's columns in WHERE")
 	}
 	view := &catalog.Table{Name: t.name(s.Name), Kind: catalog.View, Database: t.database}
 	if there := t.exactly(view.Name); there == nil || there.Kind != catalog.View || !s.Replace {

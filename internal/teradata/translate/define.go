@@ -44,7 +44,7 @@ func (t *translator) define(s syntax.Stmt) {
 	case *syntax.Exec, *syntax.CreateMacro, *syntax.CreateRoutine, *syntax.CreateTrigger:
 		t.refuse(s, "a macro, procedure, function or trigger", "put its statements in the script")
 	case *syntax.Temporal:
-		t.refuse(s, "a temporal qualifier", "compare the period's columns in WHERE")
+		t.timeless(s.Times)
 	case *syntax.Explain:
 		t.refuse(s, "EXPLAIN", "leave it out")
 	case *syntax.DeleteDatabase:
@@ -84,6 +84,9 @@ func (t *translator) reverify(at syntax.Node, table *catalog.Table) {
 }
 
 func (t *translator) drop(s *syntax.Drop) {
+	if s.IfExists && t.lookUp(s.Name) == nil && !t.Guess {
+		return
+	}
 	switch s.Kind {
 	case "TABLE":
 		table := t.ofKind(s.Name, false)

@@ -63,7 +63,9 @@ func (t *translator) evaluate(e syntax.Expr) scalar.Value {
 		}
 		return t.rules.Difference(t.expr(difference.X), t.expr(difference.Y), t.typeOf(e.Type))
 	case *syntax.AtZone:
-		if e.Zone == nil {
+		if e.Source {
+			t.refuse(e, "AT SOURCE", "name the zone")
+		} else if e.Zone == nil {
 			return t.rules.AtZone(t.expr(e.X), nil)
 		}
 		return t.rules.AtZone(t.expr(e.X), new(t.expr(e.Zone)))

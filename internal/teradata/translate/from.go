@@ -51,12 +51,11 @@ func (t *translator) table(n syntax.Name) *catalog.Table {
 func (t *translator) source(from syntax.Source) string {
 	switch from := from.(type) {
 	case *syntax.Table:
-		if len(from.Times) > 0 {
-			t.refuse(from, "a temporal qualifier", "compare the period's columns in WHERE")
-		}
+		t.timeless(from.Times)
 		name, rows := t.rowsOf(from.Name)
 		return t.add(from, name, from.Alias, from.Columns, rows)
 	case *syntax.Derived:
+		t.timeless(from.Times)
 		s := t.scope
 		t.scope = &scope{outer: s.outer} // it cannot see the tables beside it
 		rows := t.query(from.Query)
@@ -65,11 +64,19 @@ func (t *translator) source(from syntax.Source) string {
 		return t.add(from, schema.Table{Name: "derived"}, from.Alias, from.Columns, rows)
 	case *syntax.Join:
 		return t.joined(from)
+	case *syntax.Foreign:
+		t.refuse(from, "a table on another server", "bring it in with an extract job")
 	case *syntax.Pivot:
 		t.refuse(from, "PIVOT or UNPIVOT", "use CASE inside aggregates, or UNION ALL")
 	}
 	t.refuse(from, "a table function", "use a recursive query, or a join to a table of numbers")
 	return ""
+}
+
+func (t *translator) timeless(qualifiers []*syntax.TimeQualifier) {
+	if len(qualifiers) > 0 {
+		t.refuse(qualifiers[0], "a temporal qualifier", "compare the period's columns in WHERE")
+	}
 }
 
 // rowsOf returns a named query, view or table as it can stand in FROM.

@@ -11,8 +11,11 @@ import (
 )
 
 func (t *translator) insert(s *syntax.Insert) {
-	if s.Logging != nil {
+	switch t.placeholders(s.Placeholders); {
+	case s.Logging != nil:
 		t.refuse(s.Logging, "LOGGING ERRORS", "leave it out, and select the bad rows apart")
+	case s.JSON != nil || s.AllFields:
+		t.refuse(s, "an INSERT of JSON, or of all of a layout's fields", "list the values")
 	}
 	t.push()
 	to := t.target(s.Table, syntax.Ident{})

@@ -56,7 +56,9 @@ func (t *translator) assignments(to target, all []*syntax.Assignment) (set strin
 	terms := make([]string, len(all))
 	for i, a := range all {
 		c := t.column(to, a.Column.Name, changed)
-		if c.Identity != nil && c.Identity.Always {
+		if len(a.Subscripts) > 0 {
+			t.refuse(a, "an element of an array", "keep the elements as rows")
+		} else if c.Identity != nil && c.Identity.Always {
 			t.fail(a, errNotUpdatable, "%s is GENERATED ALWAYS, so it cannot be updated", c.Name)
 		}
 		terms[i], changed = warehouse.Quote(c.Stored)+" = "+t.assign(a.Value, c).SQL, append(changed, c)
