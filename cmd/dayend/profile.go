@@ -64,7 +64,7 @@ A file takes the layout flags of dayend load, and needs no home.`,
 			if err != nil {
 				return err
 			}
-			if p, err = batch.ProfileTable(cmd.Context(), on, table, newProgress(cmd.ErrOrStderr()).Note); err != nil {
+			if p, err = batch.ProfileTable(cmd.Context(), settings, on, args[0], newProgress(cmd.ErrOrStderr()).Note); err != nil {
 				return err
 			}
 			definition = "  # for the job that maintains " + table.String() + "\n" + p.Keys()

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -16,7 +17,17 @@ import (
 )
 
 // ProfileTable profiles all of a table or a view. It needs no definitions but the settings.
-func ProfileTable(ctx context.Context, connection project.Connection, table schema.Table, note func(string)) (*profile.Profile, error) {
+func ProfileTable(ctx context.Context, settings project.Settings, connection project.Connection, name string, note func(string)) (p *profile.Profile, err error) {
+	table, err := schema.ParseTable(name)
+	if err != nil {
+		return nil, err
+	} else if connection.SourceOnly() { // where the name's case may matter
+		err = querySource(settings, connection, "SELECT * FROM "+name, func(db Querier, query string) (err error) {
+			p, err = profile.Query(ctx, db, query)
+			return err
+		})
+		return p, err
+	}
 	missing := fmt.Errorf("%s is not a file, nor a table on the connection %s", table, connection.Name)
 	if task.Absent(connection) {
 		return nil, missing
@@ -33,7 +44,12 @@ func ProfileTable(ctx context.Context, connection project.Connection, table sche
 	} else if len(columns) == 0 {
 		return nil, missing
 	}
-	return profile.Query(ctx, session, "SELECT * FROM "+warehouse.QuoteTable(table))
+	table.Schema = cmp.Or(table.Schema, session.Dialect().DefaultSchema())
+	stamped, err := ledger.Stamped(ctx, session, table.String())
+	if err != nil {
+		return nil, err
+	}
+	return profile.Query(ctx, session, "SELECT * FROM "+warehouse.QuoteTable(table), stamped...)
 }
 
 // adviceRows is about how many rows Advise looks at.

@@ -214,3 +214,15 @@ func Knows(ctx context.Context, s warehouse.Session, table string) (bool, error)
 	rows, err := warehouse.Rows(ctx, s, "SELECT 1 FROM dayend.ledger WHERE table_name = "+text(table)+" LIMIT 1")
 	return len(rows) > 0, err
 }
+
+// Stamped returns the columns that the mode of a table's last commit keeps itself. The ledger need not be there.
+func Stamped(ctx context.Context, s warehouse.Session, table string) ([]string, error) {
+	if format, err := formatOf(ctx, s); format == 0 || err != nil {
+		return nil, err
+	}
+	e, err := last(entries(ctx, s, fmt.Sprintf("table_name = %s AND version = (SELECT max(version) FROM dayend.ledger WHERE table_name = %[1]s)", text(table))))
+	if e == nil {
+		return nil, err
+	}
+	return e.Rule.Dates().Names(), nil
+}

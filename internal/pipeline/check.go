@@ -23,7 +23,7 @@ var errUnplaced = errors.New("rows fail a check")
 func (r *run) needsPlaces(ctx context.Context) (bool, error) {
 	rules, mode := r.Table.Rules, r.Table.Rule.Mode
 	switch {
-	case r.placed || len(r.Files) == 0:
+	case r.placed || len(r.Files) == 0 || r.Table.Extract != nil: // whose file is its archive
 		return r.placed || rules.Drops(), nil
 	case rules.Dedupe != nil || len(rules.Fixes) > 0:
 		return true, nil

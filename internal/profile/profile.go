@@ -45,6 +45,7 @@ type Column struct {
 	Garbled []Garbling `json:"garbled,omitempty"`
 
 	declared bool // it came with its type
+	stamped  bool // by the table's mode
 }
 
 // Bounds on memory, which the columns share.
@@ -56,6 +57,7 @@ const (
 // A study gathers a Profile.
 type study struct {
 	columns []*observer
+	stamped []string
 	rows    int64
 }
 
@@ -97,7 +99,10 @@ func (s *study) profile() *Profile {
 	var findings []finding
 	for _, o := range s.columns {
 		f := o.conclude()
-		p.Columns, findings = append(p.Columns, f.Column), append(findings, f)
+		if f.stamped = slices.Contains(s.stamped, f.Name); !f.stamped {
+			findings = append(findings, f)
+		}
+		p.Columns = append(p.Columns, f.Column)
 	}
 	p.Checks = proposeChecks(findings, s.rows)
 	return p

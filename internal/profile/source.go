@@ -121,13 +121,19 @@ func textOf(values arrow.Array, row int) sql.NullString {
 	return sql.NullString{String: text, Valid: true}
 }
 
-// Query profiles a query's rows.
-func Query(ctx context.Context, session warehouse.Session, query string) (*Profile, error) {
+// Database is a warehouse's session, or a source of extracts.
+type Database interface {
+	Query(ctx context.Context, query string, sink warehouse.Sink) (int64, error)
+}
+
+// Query profiles a query's rows. The stamped columns are a mode's own, so nothing is proposed for them.
+func Query(ctx context.Context, db Database, query string, stamped ...string) (*Profile, error) {
 	var sink batcher
-	if _, err := session.Query(ctx, query, &sink); err != nil {
+	if _, err := db.Query(ctx, query, &sink); err != nil {
 		return nil, err
 	}
 	sink.flush()
+	sink.study.stamped = stamped
 	return sink.study.profile(), nil
 }
 

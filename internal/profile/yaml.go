@@ -61,6 +61,9 @@ func (p *Profile) columns() string {
 	var b strings.Builder
 	b.WriteString("  columns:\n")
 	for _, c := range p.Columns {
+		if c.stamped {
+			continue
+		}
 		fmt.Fprintf(&b, "    %s: %s", Quote(c.Name), c.definition())
 		if c.Note != "" {
 			b.WriteString("  # " + c.Note)

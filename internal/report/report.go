@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"dayend/internal/flatfile"
 	"dayend/internal/project"
@@ -61,16 +63,40 @@ func writeWorkbook(ctx context.Context, session warehouse.Session, o Order, w io
 	book := flatfile.NewWorkbookWriter(w)
 	for _, query := range o.Spec.Sheets {
 		var rows int64
-		err := session.Unload(ctx, o.Bind(query.SQL), func(source warehouse.Source) (err error) {
-			rows, err = writeSheet(book, query.Name, source)
-			return err
-		})
+		sql, err := forCells(ctx, session, o.Bind(query.SQL))
+		if err == nil {
+			err = session.Unload(ctx, sql, func(source warehouse.Source) (err error) {
+				rows, err = writeSheet(book, query.Name, source)
+				return err
+			})
+		}
 		if err := o.done(query, rows, err); err != nil {
 			return 0, err
 		}
 		total += rows
 	}
 	return total, book.Close()
+}
+
+// forCells returns the query with the endless fractions of PostgreSQL's numeric, such as
+// those of an avg, rounded to what a cell holds. Other engines give a double there.
+func forCells(ctx context.Context, session warehouse.Session, query string) (string, error) {
+	columns, err := session.Describe(ctx, query)
+	endless := func(c schema.Column) bool { return warehouse.IsFree(c.Type) && c.Type.Scale > 0 }
+	if !slices.ContainsFunc(columns, endless) {
+		return query, err
+	}
+	var aliases, values []string // two columns may have one name
+	for i, c := range columns {
+		alias := fmt.Sprint("c", i)
+		value := alias
+		if endless(c) {
+			value = fmt.Sprintf("CASE WHEN %[1]s = round(%[1]s, %[2]d) THEN %[1]s "+
+				"ELSE round(%[1]s, least(%[2]d, greatest(2, 15 - length(CAST(trunc(abs(%[1]s)) AS text))))) END", alias, c.Type.Scale)
+		}
+		aliases, values = append(aliases, alias), append(values, value+" AS "+warehouse.Quote(c.Name))
+	}
+	return fmt.Sprintf("SELECT %s FROM (%s\n) AS q (%s)", strings.Join(values, ", "), query, strings.Join(aliases, ", ")), nil
 }
 
 func writeSheet(book *flatfile.WorkbookWriter, name string, source warehouse.Source) (rows int64, _ error) {
