@@ -112,10 +112,7 @@ func (b *bteq) do(item script.Item) error {
 	if b.skipping() {
 		return nil
 	}
-	name, a := item.Command, &args{rest: item.Args}
-	if name == "SET" {
-		name = a.word()
-	}
+	name, a := nameOf(item)
 	command, known := commands[name]
 	if !known {
 		command, known = settings[name]

@@ -1,6 +1,11 @@
 package utility
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"dayend/internal/teradata/script"
+)
 
 // controls is what SET has set.
 type controls struct {
@@ -99,19 +104,41 @@ func init() {
 		PAGELENGTH PAGEBREAK FORMCHAR RTITLE FOOTING SKIPLINE SKIPDOUBLE SUPPRESS UNDERLINE`) {
 		settings[name] = func(*bteq, *args) error { return nil }
 	}
-	// These are accepted only as BTEQ starts.
-	for name, usual := range map[string]string{
-		"AUTOKEYRETRIEVE": "OFF", "LARGEDATAMODE": "OFF", "PREPAREMODE": "OFF", "EXPORTEJECT": "OFF", "NOTIFY": "OFF", "EXITONDELAY": "RESET",
-		"REPORTALIGN": "COMPATIBLE", "TRAILINGLINES": "DEFAULT", "STRUCTUREDUDTS": "OFF", "PERIODSASSTRUCTS": "OFF", "SQLFLAG": "NONE",
-		"MESSAGEOUT": "RESET", "COMPILE": "", "TSO": "", "CMS": "",
-	} {
-		settings[name] = func(_ *bteq, a *args) error {
-			if a.got(usual) && !a.more() {
-				return nil
-			}
-			return faultf("dayend's bteq cannot do this; take the command out if the script can do without it")
-		}
+	for name := range lacking {
+		settings[name] = func(_ *bteq, a *args) error { return vet(name, a) }
 	}
+}
+
+// lacking holds the commands that are refused, but for the value that BTEQ starts with.
+var lacking = map[string]string{
+	"AUTOKEYRETRIEVE": "OFF", "LARGEDATAMODE": "OFF", "PREPAREMODE": "OFF", "EXPORTEJECT": "OFF", "NOTIFY": "OFF", "EXITONDELAY": "RESET",
+	"REPORTALIGN": "COMPATIBLE", "TRAILINGLINES": "DEFAULT", "STRUCTUREDUDTS": "OFF", "PERIODSASSTRUCTS": "OFF", "SQLFLAG": "NONE",
+	"MESSAGEOUT": "RESET", "COMPILE": "", "TSO": "", "CMS": "",
+}
+
+func vet(name string, a *args) error {
+	if usual, ok := lacking[name]; ok && (!a.got(usual) || a.more()) {
+		return faultf("dayend's bteq cannot do this; take the command out if the script can do without it")
+	}
+	return nil
+}
+
+// Vet returns an error if a command is one that bteq refuses.
+func Vet(item script.Item) error {
+	name, a := nameOf(item)
+	if err := vet(name, a); err != nil {
+		return fmt.Errorf(".%s: %w", name, err)
+	}
+	return nil
+}
+
+// nameOf returns a command's name, with which SET is optional, and what follows.
+func nameOf(item script.Item) (string, *args) {
+	a := &args{rest: item.Args}
+	if item.Command == "SET" {
+		return a.word(), a
+	}
+	return item.Command, a
 }
 
 func control(set func(*bteq, *args)) command {

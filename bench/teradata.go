@@ -1,0 +1,217 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/script"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/teradata/translate"
+	"dayend/internal/warehouse/duckdb"
+)
+
+var (
+	//go:embed teradata/tables.sql
+	teradataTables string
+	//go:embed teradata/queries.sql
+	teradataQueries string
+)
+
+// translation times the splitting, parsing and translating of TPC-H's tables and queries, on one core.
+func (bench) translation() error {
+	engine, err := duckdb.NewParser()
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as dayend does
+
+	text, tables := teradataTables+teradataQueries, map[schema.Table]*catalog.Table{}
+	env := &translate.Env{Dialect: engine.Dialect(), Lookup: func(name schema.Table) (*catalog.Table, error) { return tables[name], nil }}
+	pass := func(translating bool) error {
+		clear(tables)
+		items, err := script.Split(text, script.BTEQ)
+		for _, item := range items {
+			file, err := syntax.Parse(item.Text)
+			if err == nil && translating {
+				var plan translate.Plan
+				if plan, err = translate.Statement(env, item.Text, file.Stmts[0]); plan.Define != nil {
+					tables[plan.Define.Name] = plan.Define
+				}
+			}
+			if err != nil {
+				return fmt.Errorf("line %d: %w", item.Line, err)
+			}
+		}
+		return err
+	}
+	var speeds [2]float64
+	for i := range speeds {
+		passes, began := scaled(1000), processorTime()
+		for range passes {
+			if err := pass(i == 1); err != nil {
+				return err
+			}
+		}
+		speeds[i] = float64(passes*len(text)) / 1e6 / (processorTime() - began).Seconds()
+	}
+	fmt.Printf("\nTeradata SQL is split and parsed at %.1f MB/s on a core, and with its translation at %.1f MB/s.\n", speeds[0], speeds[1])
+	return nil
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// bteq is a shell function that runs its argument between a logon and the end, and stops at any error.
+const bteq = `bteq() { printf '.SET MAXERROR 1\n.LOGON warehouse/etl,unused\n%s\n.QUIT\n' "$1" | dayend bteq; }` + "\n"
+
+// logon times a whole bteq, with one statement, under serve.
+func (b bench) logon() error {
+	home, err := b.home("bteq", nil)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(home)
+	if _, _, err := b.shell(home, bteq+`bteq "CREATE TABLE t (n INTEGER, s VARCHAR(10)) UNIQUE PRIMARY INDEX (n);"`); err != nil {
+		return err
+	}
+	s, err := b.serve(home)
+	if err != nil {
+		return err
+	}
+	var times [2][]lap
+	for i := 0; i < 2*21 && err == nil; i++ {
+		var l lap
+		statement := []string{"SELECT COUNT(*) FROM t;", fmt.Sprintf("INSERT INTO t VALUES (%d, 'a');", i)}[i%2]
+		_, l, err = b.shell(home, bteq+`bteq "$1"`, statement)
+		times[i%2] = append(times[i%2], l)
+	}
+	if err := errors.Join(err, s.stop()); err != nil {
+		return err
+	}
+	fmt.Printf("\nUnder serve, bteq takes %d ms for a SELECT and %d ms for an INSERT, from its start to its exit.\n",
+		median(times[0]).took.Milliseconds(), median(times[1]).took.Milliseconds())
+	return nil
+}
+
+// teradataTPCH makes TPC-H at scale 1 twice: as DuckDB does, and in tables that Teradata's DDL made. A kept home has both already.
+const teradataTPCH = bteq + `[ -e loaded ] && exit
+dayend sql "call dbgen(sf = 1)"
+bteq "CREATE DATABASE td AS PERM = 2E9;
+DATABASE td;
+$1"
+for t in customer lineitem nation orders part partsupp region supplier; do bteq "INSERT INTO td.$t SELECT * FROM main.$t;"; done
+touch loaded`
+
+// teradata times TPC-H's queries through bteq beside DuckDB's own through dayend sql, and compares bteq's reports with the
+// published answers.
+func (b bench) teradata() error {
+	home, err := b.home("teradata", nil)
+	if err != nil {
+		return err
+	}
+	if _, _, err := b.shell(home, teradataTPCH, teradataTables); err != nil {
+		return err
+	}
+	text, _, err := b.shell(home, `dayend sql --format csv "select query, answer from tpch_queries() join tpch_answers() using (query_nr) where scale_factor = 1 order by query_nr" | tail -n +2`)
+	if err != nil {
+		return err
+	}
+	native, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil {
+		return err
+	}
+	queries, err := script.Split(teradataQueries, script.BTEQ)
+	if err != nil || len(queries) != len(native) {
+		return fmt.Errorf("%d queries for %d answers: %w", len(queries), len(native), err)
+	}
+	s, err := b.serve(home)
+	if err != nil {
+		return err
+	}
+	fmt.Println("\n| TPC-H query | bteq | DuckDB's own | ratio |\n| --- | --- | --- | --- |")
+	var total [2]time.Duration
+	row := func(name string, t [2]time.Duration) {
+		fmt.Printf("| %s | %.2f s | %.2f s | %.2f |\n", name, t[0].Seconds(), t[1].Seconds(), t[0].Seconds()/t[1].Seconds())
+	}
+	for i, query := range queries {
+		took, failure := b.bothWays(home, query.Text, native[i][0], native[i][1])
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("query %d: %w", i+1, failure))
+			continue
+		}
+		row(strconv.Itoa(i+1), took)
+		total[0], total[1] = total[0]+took[0], total[1]+took[1]
+	}
+	if err := errors.Join(err, s.stop()); err != nil {
+		return err
+	}
+	row(fmt.Sprintf("all %d, with the published answers", len(queries)), total)
+	return nil
+}
+
+// bothWays returns the median times of one query.
+func (b bench) bothWays(home, query, native, answer string) (took [2]time.Duration, _ error) {
+	const ours = bteq + `rm -f report; bteq "DATABASE td;
+.SET WIDTH 1000
+.SET SEPARATOR '|'
+.SET TITLEDASHES OFF
+.EXPORT REPORT FILE=report
+$1"`
+	var laps [2][]lap
+	for range *rounds {
+		for side, run := range [][2]string{{ours, query}, {`dayend sql --format csv "$1" >result`, native}} {
+			_, l, err := b.shell(home, run[0], run[1])
+			if err != nil {
+				return took, err
+			}
+			laps[side] = append(laps[side], l)
+		}
+	}
+	report, _, err := b.shell(home, "cat report")
+	if err != nil {
+		return took, err
+	}
+	got, want := strings.Split(report, "\n")[1:], strings.Split(strings.TrimSpace(answer), "\n")[1:]
+	if len(got) != len(want) {
+		return took, fmt.Errorf("%d rows, and not %d", len(got), len(want))
+	}
+	for i := range got {
+		if !slices.EqualFunc(strings.Split(got[i], "|"), strings.Split(want[i], "|"), sameToScale) {
+			return took, fmt.Errorf("row %d is\n%s\nand not\n%s", i+1, got[i], want[i])
+		}
+	}
+	return [2]time.Duration{median(laps[0]).took, median(laps[1]).took}, nil
+}
+
+// sameToScale allows a number to be rounded to the digits that Teradata's rules leave it.
+func sameToScale(got, want string) bool {
+	got, want = strings.TrimSpace(got), strings.TrimSpace(want)
+	x, errX := strconv.ParseFloat(strings.Replace(got, "E ", "E", 1), 64)
+	y, errY := strconv.ParseFloat(want, 64)
+	if errX != nil || errY != nil {
+		return got == want
+	}
+	slack := 1e-14 * math.Abs(y)
+	if _, fraction, ok := strings.Cut(got, "."); ok && fraction != "" && !strings.Contains(got, "E") {
+		slack += math.Pow10(-len(fraction)) / 2
+	}
+	return math.Abs(x-y) <= slack
+}

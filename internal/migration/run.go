@@ -1,0 +1,137 @@
+package migration
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/script"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/teradata/translate"
+)
+
+// tables holds definitions by name.
+type tables map[schema.Table]*catalog.Table
+
+// run follows one script as a session would, with no database.
+type run struct {
+	env translate.Env
+	own tables // what the script has made so far, which comes before what others make
+
+	defined *catalog.Table // by the last statement that defined one
+}
+
+func (a *assessor) newRun() *run {
+	r := &run{own: tables{}}
+	r.env = translate.Env{Dialect: a.engine.Dialect(), Settings: a.settings, Guess: true, Lookup: func(name schema.Table) (*catalog.Table, error) {
+		if table, ok := r.own[name]; ok {
+			return table, nil
+		}
+		return a.known[name], nil
+	}}
+	return r
+}
+
+var transactionMode = regexp.MustCompile(`(?i)\bSESSION\s+TRANS\w*\s+(ANSI|BTET)\b`)
+
+// heed takes note of a command that changes the meaning of SQL.
+func (r *run) heed(item script.Item) {
+	if item.Command == "SET" || item.Command == "SESSION" {
+		if mode := transactionMode.FindStringSubmatch(item.Text); mode != nil {
+			r.env.ANSI = strings.EqualFold(mode[1], "ANSI")
+		}
+	}
+}
+
+// translate returns the steps that a session would send to the engine.
+func (r *run) translate(src string, s syntax.Stmt) ([]translate.Step, error) {
+	switch s := s.(type) {
+	case *syntax.Using:
+		r.env.Params = map[string]scalar.Value{}
+		for _, field := range s.Fields {
+			t, err := translate.TypeOf(&r.env, src, field)
+			if err != nil {
+				return nil, err
+			}
+			r.env.Params[strings.ToLower(field.Name.Name)] = scalar.Value{SQL: "parameter", Type: t}
+		}
+		return r.translate(src, s.Stmt)
+	case *syntax.Database:
+		r.env.Database = strings.ToLower(s.Name.Name)
+		return nil, nil
+	case *syntax.Transaction:
+		if s.Where == nil {
+			return nil, nil
+		}
+		condition, err := translate.Condition(&r.env, src, s.Where)
+		return []translate.Step{{SQL: "SELECT " + condition}}, err
+	}
+	plan, err := translate.Statement(&r.env, src, s)
+	if err != nil {
+		return nil, err
+	}
+	if plan.Drop != nil {
+		r.own[plan.Drop.Name] = nil
+	}
+	table := plan.Define
+	if table == nil {
+		return plan.Steps, nil
+	}
+	if r.own[table.Name], r.defined = table, table; len(table.Columns) == 0 && table.Kind != catalog.Volatile {
+		r.own[table.Name] = nil // it is guessed at, and so stays unknown
+	}
+	if _, ok := s.(*syntax.CreateView); ok {
+		query, err := translate.ViewSQL(&r.env, table)
+		return []translate.Step{{SQL: query}}, err
+	}
+	return plan.Steps, nil
+}
+
+// learn returns the tables and views that the files define. One that they define in several ways stays unknown.
+func (a *assessor) learn(sources []source) tables {
+	learnt := tables{}
+	for _, source := range sources {
+		for _, document := range source.scripts {
+			r := a.newRun()
+			_ = eachItem(document, func(item script.Item) { // the assessment reports the error
+				if r.heed(item); item.Command == "" {
+					r.define(item.Text, learnt)
+				}
+			})
+		}
+	}
+	maps.DeleteFunc(learnt, func(_ schema.Table, table *catalog.Table) bool { return table == nil })
+	return learnt
+}
+
+// define adds the definitions in a request to learnt.
+func (r *run) define(request string, learnt tables) {
+	file, _ := syntax.Parse(request)
+	for _, s := range file.Stmts {
+		switch s.(type) {
+		case *syntax.CreateTable, *syntax.CreateView, *syntax.AlterTable, *syntax.Rename, *syntax.Database:
+		default:
+			continue
+		}
+		r.defined = nil
+		if _, _ = r.translate(request, s); r.defined == nil || r.defined.Kind == catalog.Volatile {
+			continue
+		}
+		name := r.defined.Name
+		if other, ok := learnt[name]; !ok {
+			learnt[name] = r.own[name]
+		} else if other != nil && !sameColumns(other, r.defined) {
+			learnt[name] = nil
+		}
+	}
+}
+
+func sameColumns(x, y *catalog.Table) bool {
+	return x.Kind == y.Kind && slices.EqualFunc(x.Columns, y.Columns, func(a, b catalog.Column) bool {
+		return strings.EqualFold(a.Name, b.Name) && a.Kind == b.Kind
+	})
+}
