@@ -69,7 +69,8 @@ func run() error {
 	for _, other := range []struct {
 		name string
 		run  func() error
-	}{{"serve-latency", b.latency}, {"serve-scale", b.estate}, {"tpch", b.tpch}} {
+	}{{"serve-latency", b.latency}, {"serve-scale", b.estate}, {"tpch", b.tpch},
+		{"teradata-translate", b.translation}, {"teradata-bteq", b.logon}, {"teradata-tpch", b.teradata}} {
 		if wanted.MatchString(other.name) {
 			if err := other.run(); err != nil {
 				return fmt.Errorf("%s: %w", other.name, err)
