@@ -49,7 +49,7 @@ func layoutFlags(flags *pflag.FlagSet) func(files ...string) (flatfile.Layout, e
 	maxUnpacked := flags.String("max-unpacked", "256GB", "the most that a compressed file or an archive may unpack to")
 	return func(files ...string) (flatfile.Layout, error) {
 		l.Format = cmp.Or(flatfile.Format(*format), project.FormatOf(cmp.Or(files...), l.Members))
-		defaults := flatfile.DefaultLayout(l.Format)
+		defaults := flatfile.LayoutOf(l.Format, cmp.Or(files...), l.Members)
 		if l.Delimiter = project.ParseSeparator(l.Delimiter); !flags.Changed("delimiter") {
 			l.Delimiter = defaults.Delimiter
 		}

@@ -1,8 +1,6 @@
 package batch
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +62,7 @@ func (h *Home) mend(ctx context.Context, req Request) (undo func(), cautions []s
 		return nil, nil, err
 	}
 
-	if end := cmp.Or(table.Layout.RecordEnd, "\n"); int64(len(bytes.FieldsFunc(bytes.ReplaceAll(fixed, []byte(end), []byte("\n")), isLineEnd))) < accepted.Counts.Rejected {
+	if int64(flatfile.CountRecords(table.Layout, table.Columns, fixed)) < accepted.Counts.Rejected {
 		cautions = []string{fmt.Sprintf("the date has %d rejects, and there are fewer fixed records, so the rest would be dropped for good", accepted.Counts.Rejected)}
 	}
 	made := map[string]os.FileInfo{}
@@ -102,5 +100,3 @@ func mendFile(to, from string, layout flatfile.Layout, rejects []flatfile.Reject
 	}
 	return info, f.Commit()
 }
-
-func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }

@@ -71,7 +71,7 @@ func ddsColumn(line int, cells []string) (schema.Column, error) {
 		}
 		return c, nil
 	case "P":
-		c.Field.Storage, fits = schema.Packed, size == digits/2+1
+		c.Field.Storage, c.Field.Digits, fits = schema.Packed, digits, size == digits/2+1
 	case "S":
 		c.Field.Storage, fits = schema.Zoned, size == digits
 	case "B":

@@ -62,7 +62,7 @@ func (it *item) describeNumber(match []string) error {
 	precision := max(digits, f.Scale, digits-f.Scale)
 	switch it.usage {
 	case "COMP-3":
-		f.Storage, f.Size = schema.Packed, digits/2+1
+		f.Storage, f.Size, f.Digits = schema.Packed, digits/2+1, digits
 	case "COMP", "COMP-5":
 		if f.Storage, f.Size = schema.Whole, 8; digits <= 4 {
 			f.Size = 2

@@ -47,7 +47,9 @@ func (p *parser) fill(body []byte) (column, reason string) {
 		if at+f.Size > len(body) {
 			return b.Name, fmt.Sprintf("the record ends after %d bytes, and this field after %d", len(body), at+f.Size)
 		}
-		if reason := p.store(b, body[at:at+f.Size]); reason != "" {
+		if reason := p.store(b, body[at:at+f.Size]); reason != "" && p.noDate(b, body[at:at+f.Size]) {
+			b.addNull(p.rows)
+		} else if reason != "" {
 			return b.Name, fmt.Sprintf("%s (% X at offset %d of the record)", reason, body[at:at+min(f.Size, 32)], at)
 		}
 	}
@@ -80,22 +82,44 @@ func (p *parser) store(b *builder, raw []byte) (reason string) {
 		b.addNull(p.rows)
 		return ""
 	}
-	if kind := b.Type.Kind; f.Storage == schema.Packed && (kind == schema.Date || kind == schema.Time || kind == schema.Timestamp) && text[0] == '0' {
-		text = text[1:] // an even number of digits has a spare one
+	if f.Storage == schema.Packed && text[0] == '0' && !b.Type.IsNumber() { // an even number of digits has a spare one
+		if f.Digits == 2*f.Size-2 && f.Scale <= 0 || slices.Contains([]schema.Kind{schema.Date, schema.Time, schema.Timestamp}, b.Type.Kind) {
+			text = text[1:]
+		}
 	}
 	return b.add(plainUTF8, text, p.rows)
 }
 
-func (p *parser) meansNull(text []byte, f *schema.Field) bool {
-	return slices.ContainsFunc(p.layout.NullText, func(null string) bool { return sameValue(text, null, f) })
+// noDate reports whether a date or a timestamp is all zeros, as programs leave one that they never set.
+func (p *parser) noDate(b *builder, raw []byte) bool {
+	text, ok := p.spell(p.unescaped[:0], raw, b.Field)
+	return ok && (b.Type.Kind == schema.Date || b.Type.Kind == schema.Timestamp) && len(bytes.Trim(text, "0")) == 0
 }
 
-// sameValue compares a spelled field with what a user has written, to whom 01 and 1 are one number.
+// meansNull takes a null_text with leading zeros as it is written, so that 000000 is not every zero.
+func (p *parser) meansNull(text []byte, f *schema.Field) bool {
+	return slices.ContainsFunc(p.layout.NullText, func(null string) bool {
+		padded := len(null) > 1 && null[0] == '0' && null[1] != '.'
+		return string(text) == null || !padded && sameValue(text, null, f)
+	})
+}
+
+// sameValue compares a spelled field with what a user has written, to whom 01, 1 and 1.0 are one number.
 func sameValue(text []byte, value string, f *schema.Field) bool {
-	if f.Storage == schema.Zoned || f.Storage == schema.Packed || f.Storage == schema.Whole {
-		return len(text) > 0 && string(bytes.TrimLeft(text, "0")) == strings.TrimLeft(value, "0")
+	if f.Storage != schema.Zoned && f.Storage != schema.Packed && f.Storage != schema.Whole {
+		return string(text) == value
 	}
-	return string(text) == value
+	ours, minus := significant(string(text))
+	theirs, theirMinus := significant(value)
+	return len(text) > 0 && ours == theirs && (minus == theirMinus || ours == "")
+}
+
+// significant returns a number without its sign and the zeros that do not count.
+func significant(number string) (digits string, negative bool) {
+	if digits, negative = strings.CutPrefix(number, "-"); strings.Contains(digits, ".") {
+		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
+	}
+	return strings.TrimLeft(digits, "0"), negative
 }
 
 // unpadded drops the spaces and low-values that fill a field.

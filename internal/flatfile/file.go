@@ -47,6 +47,7 @@ type file struct {
 	counter []byte       // the record that holds the count
 	records atomic.Int64 // of text, in the blocks that have been parsed
 	ends    []int        // of a mainframe file's pending records
+	worded  bool         // its first record seems to start with a length word
 }
 
 // block is a run of whole records.

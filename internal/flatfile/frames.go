@@ -35,6 +35,14 @@ const (
 
 const lengthWordSize = 4
 
+func frameSyntax(l Layout, cs *charset) *syntax {
+	s := &syntax{charset: cs, layout: l, space: cs.ascii(" ")}
+	if l.RecordEnd != NoRecordEnd {
+		s.end, _ = cs.encode(l.RecordEnd)
+	}
+	return s
+}
+
 // frame returns the record at the start of data, without its length word or its
 // end, and all its bytes. That is 0 if data does not hold all of it.
 func (s *syntax) frame(data []byte) (body []byte, n int, err error) {
@@ -62,10 +70,7 @@ func (s *syntax) frame(data []byte) (body []byte, n int, err error) {
 
 // startFrames passes over what stands before the data.
 func (f *file) startFrames(l Layout, cs *charset) error {
-	f.syntax, f.judged = &syntax{charset: cs, layout: l, space: cs.ascii(" ")}, true
-	if l.RecordEnd != NoRecordEnd {
-		f.end, _ = cs.encode(l.RecordEnd)
-	}
+	f.syntax, f.judged = frameSyntax(l, cs), true
 	for skipped := -1; skipped < l.Skip; {
 		body, n, err := f.frame(f.pending)
 		if skipped < 0 {
@@ -98,6 +103,10 @@ func (f *file) nextFrames(spare []byte) (block, error) {
 	l := &f.layout
 	for {
 		data := f.pending[:max(0, len(f.pending)-l.TrailerBytes)]
+		if f.lineNo == int64(l.Skip)+1 && len(data) >= lengthWordSize {
+			length := int(binary.BigEndian.Uint16(data))
+			f.worded = length > 0 && length <= l.Size+lengthWordSize && data[2]|data[3] == 0
+		}
 		ends, last := f.ends[:0], f.counter
 		at := 0
 		for {
@@ -136,18 +145,18 @@ func (f *file) nextFrames(spare []byte) (block, error) {
 // finishFrames makes sure that a file ends as it should, given its last block's number of data records.
 func (f *file) finishFrames(leftOver, records int, counter []byte) error {
 	l := &f.layout
-	found := f.lineNo - 1 + int64(records)
+	found := f.lineNo - 1 + int64(records-l.Skip)
 	switch {
+	case leftOver > 0 && l.LengthWord != "":
+		return fmt.Errorf("%s ends %d bytes into a record: it was cut short, or length_word is not %s", f.name, leftOver, l.LengthWord)
+	case leftOver > 0 && f.worded:
+		return fmt.Errorf("%s ends %d bytes into a record, and seems to start with a length word; set length_word", f.name, leftOver)
 	case leftOver > 0:
 		return fmt.Errorf("%s ends %d bytes into a record: it was cut short, or its layout, of %d bytes, has changed", f.name, leftOver, l.Size)
 	case records < 0 || len(f.pending) < l.TrailerBytes:
 		return fmt.Errorf("%s ends before its trailer", f.name)
 	case l.Count == nil:
 		return nil
-	case l.CountAll:
-		found += int64(l.Trailer)
-	default:
-		found -= int64(l.Skip)
 	}
 	raw := counter[min(l.Count.At, len(counter)):min(l.Count.At+l.Count.Size, len(counter))]
 	text, ok := f.spell(nil, raw, l.Count)
@@ -155,8 +164,5 @@ func (f *file) finishFrames(leftOver, records int, counter []byte) error {
 	if !ok || err != nil || len(raw) < l.Count.Size {
 		return fmt.Errorf("%s: its count, % X, is not a number; it may have been cut short", f.name, raw)
 	}
-	if stated != found {
-		return fmt.Errorf("%s says that it has %d records, but it has %d", f.name, stated, found)
-	}
-	return nil
+	return f.compareCount(stated, found, int64(l.Skip+l.Trailer))
 }

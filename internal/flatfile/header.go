@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,6 +41,8 @@ func (s *scanner) names(r record) ([]string, error) {
 	switch {
 	case n < len(line):
 		return nil, fmt.Errorf("the header %s", s.undecodable(line, n))
+	case r.flaw != sound && jsonStart.Match(text):
+		return nil, errors.New("this is JSON; if it has one object on each line, and no brackets around them, set format: jsonl")
 	case r.flaw != sound:
 		hint := delimiterHint(string(text), s.layout.Delimiter, 0)
 		return nil, fmt.Errorf("the header %s has a stray quote or escape%s", s.show(line), hint)
@@ -224,3 +227,5 @@ func namesMost(columns schema.Columns, names []string, count int) bool {
 func errHeaderBelow(taken string, line int64) error {
 	return fmt.Errorf("%s does not name the columns; line %d looks like the header: set skip: %d", taken, line, line-1)
 }
+
+var jsonStart = regexp.MustCompile(`^[\[\s]*\{\s*"`)

@@ -2,6 +2,7 @@
 package flatfile
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"time"
@@ -26,9 +27,7 @@ var Formats = []Format{Delimited, Fixed, Mainframe, DBase, XLSX, JSONLines, Parq
 
 // FormatOf returns the format that a file's name, or a pattern of names, suggests.
 func FormatOf(name string) Format {
-	switch name = strings.ToLower(name); path.Ext(name) {
-	case ".gz", ".zst", ".bz2", ".zip", ".tar", ".tgz":
-		return FormatOf(stem(name))
+	switch ending(name) {
 	case ".dbf":
 		return DBase
 	case ".xlsx", ".xlsm":
@@ -39,6 +38,25 @@ func FormatOf(name string) Format {
 		return Parquet
 	}
 	return Delimited
+}
+
+// ending returns a name's ending in lower case, or the one before those of compression and archives.
+func ending(name string) string {
+	switch last := strings.ToLower(path.Ext(name)); last {
+	case ".gz", ".zst", ".bz2", ".zip", ".tar", ".tgz":
+		return ending(stem(name))
+	default:
+		return last
+	}
+}
+
+// LayoutOf is DefaultLayout for a file with a name, or the members of one: a .tsv has tabs.
+func LayoutOf(format Format, name, members string) Layout {
+	l := DefaultLayout(format)
+	if format == Delimited && cmp.Or(ending(members), ending(name)) == ".tsv" {
+		l.Delimiter = "\t"
+	}
+	return l
 }
 
 func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }

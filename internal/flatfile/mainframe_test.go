@@ -112,6 +112,33 @@ func TestStoredValues(t *testing.T) {
 	}
 }
 
+func TestDeclaredTypesAndNulls(t *testing.T) {
+	for _, c := range []struct{ clauses, declared, nullText, bytes, want string }{
+		{"PIC 9(4) COMP-3", "varchar(4)", "", "00 12 3F", "0123"},
+		{"PIC 9(5) COMP-3", "text", "", "00 12 3F", "00123"},
+		{"PIC 9(8) COMP-3", "date", "", "00 00 00 00 0C", null},
+		{"PIC X(8)", "date", "", "F0 F0 F0 F0 F0 F0 F0 F0", null},
+		{"PIC 9(6) COMP-3", "time", "", "00 00 00 0C", "00:00:00"},
+		{"PIC S9(3) COMP-3", "", "-1", "00 1D", null},
+		{"PIC S9(3) COMP-3", "", "-1", "00 1C", "1"},
+		{"PIC S9(3)V99 COMP-3", "", "99.9", "09 99 0C", null},
+		{"PIC S9(3) COMP-3", "", "00000000", "00 0C", "0"},
+		{"PIC 9(3)", "", "000", "F0 F0 F0", null},
+		{"PIC X(3)", "", "", "00 07 00 00 C1 C2 C3", "a.dat ends 1 bytes into a record, and seems to start with a length word; set length_word"},
+	} {
+		in, _ := mainframe(t, "01 R. 05 F "+c.clauses+".", nil)
+		if c.nullText != "" {
+			in.Layout.NullText = []string{c.nullText}
+		}
+		if c.declared != "" {
+			in.Columns[0].Type = columns("f " + c.declared)[0].Type
+		}
+		if got := outcome(t, in, unhex(c.bytes)); got != c.want {
+			t.Errorf("%v: got %s", c, got)
+		}
+	}
+}
+
 func TestFrames(t *testing.T) {
 	const cobol = `
 01 DETAIL. 05 KIND PIC X. 05 N PIC 9. 05 ITEM PIC X OCCURS 0 TO 2 DEPENDING ON N. 05 LAST PIC X.
@@ -131,9 +158,10 @@ func TestFrames(t *testing.T) {
 		file("H", "T00"):                              "",
 		file("H", "Xx", "D3abz", "D2a", "T03"):        `a.dat:2: KIND is "X", for which when names no layout; a.dat:3: N is "3", not from 0 to 2; a.dat:4: column item_2: the record ends after 3 bytes, and this field after 4`,
 		file("H", "D2abzz", "T01"):                    "a.dat:2: the record has 6 bytes, and its layout at most 5",
+		file("H", "D0z", "T03"):                       "a.dat says that it has 3 records, but it has 1; if it counts its header and trailer too, set count_all: true",
 		file("H", "D0z", "T02"):                       "a.dat says that it has 2 records, but it has 1",
 		file("H", "D0z", "D1az"):                      "a.dat: its count, 31 61, is not a number; it may have been cut short",
-		file("H", "D0z", "T01")[:15]:                  "a.dat ends 3 bytes into a record: it was cut short, or its layout, of 5 bytes, has changed",
+		file("H", "D0z", "T01")[:15]:                  "a.dat ends 3 bytes into a record: it was cut short, or length_word is not inclusive",
 		file("H"):                                     "a.dat ends before its trailer",
 		file("H", "D0z") + "plain text" + file("T01"): "a.dat:3: at byte 12: 70 6C 61 69 is not a length word; check length_word, and that the file was sent in binary with them",
 	} {

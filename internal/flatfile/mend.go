@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"dayend/internal/schema"
 )
 
 // Mend writes the file at path to dst, uncompressed, without the rejects, which
@@ -63,6 +65,32 @@ func Mend(dst io.Writer, path string, layout Layout, rejects []Reject, fixed []b
 	}
 	_, err = io.Copy(dst, src)
 	return err
+}
+
+// CountRecords estimates the number of fixed records that Mend would be given.
+func CountRecords(l Layout, columns schema.Columns, fixed []byte) (n int) {
+	if l.Format == Mainframe {
+		cs, err := charsetNamed(l.Encoding)
+		if err != nil {
+			return 0
+		}
+		for s := frameSyntax(l, cs); ; n++ {
+			_, size, _ := s.frame(fixed)
+			if fixed = fixed[size:]; size == 0 {
+				return n
+			}
+		}
+	}
+	lines := bytes.ReplaceAll(fixed, []byte(cmp.Or(l.RecordEnd, "\n")), []byte("\n"))
+	n = len(bytes.FieldsFunc(lines, func(r rune) bool { return r == '\n' || r == '\r' }))
+	width := 0
+	for _, c := range columns {
+		width += c.Width
+	}
+	if n == 1 && width > 0 { // they may abut
+		return max(1, len(fixed)/width)
+	}
+	return n
 }
 
 // Mendable says why fixed records could not stand in place of these rejects, if they could not.

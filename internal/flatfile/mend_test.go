@@ -43,3 +43,15 @@ func TestMendRefusesAnotherFile(t *testing.T) {
 		wantError(t, Mend(io.Discard, path, layout(), rejects, nil), ":3: the rejected record is not at byte 4")
 	}
 }
+
+func TestCountRecords(t *testing.T) {
+	in, _ := mainframe(t, "01 R. 05 F PIC X(2).", nil)
+	got := []int{
+		CountRecords(in.Layout, in.Columns, []byte("\n\nabc")),
+		CountRecords(layout(fixedWidth), columns("n int #2"), []byte("0102\n")),
+		CountRecords(layout(recordEnd("##")), nil, []byte("1##2##\n")),
+	}
+	if !slices.Equal(got, []int{2, 2, 2}) {
+		t.Errorf("got %v, want 2 of each", got)
+	}
+}

@@ -71,13 +71,17 @@ func (p *parser) verifyCount() error {
 	if err != nil {
 		return fmt.Errorf("%s: %s has no number where count says; the file may have been cut short", f.name, p.show(f.counter))
 	}
-	found := f.records.Load()
 	others := int64(l.Skip + l.Trailer)
 	if l.Header {
 		others++
 	}
+	return f.compareCount(stated, f.records.Load(), others)
+}
+
+// compareCount compares a file's own count with its records of data, and its others.
+func (f *file) compareCount(stated, found, others int64) error {
 	var hint string
-	if l.CountAll {
+	if f.layout.CountAll {
 		found += others
 	} else if stated == found+others {
 		hint = "; if it counts its header and trailer too, set count_all: true"

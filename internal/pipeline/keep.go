@@ -79,8 +79,8 @@ func (r *run) vetPurged() error {
 	last := since[len(since)-1]
 	holdsEarlier := since[0].First && r.target.Rule.DateColumn != ""
 	if horizon := last.Rule.PurgedBefore; horizon != 0 && (r.Date <= horizon || holdsEarlier) {
-		return fmt.Errorf("%s cannot take %s in place, because keep has purged its rows up to %s. To replay the later dates too: dayend rerun %s --date %[2]s --through %[5]s",
-			r.target.Table, r.Date, horizon, r.Job, last.Date)
+		return fmt.Errorf("%s cannot take %s in place, because keep has purged its rows up to %s. To replay the later dates too, repeat the rerun with --through %s",
+			r.target.Table, r.Date, horizon, last.Date)
 	}
 	return nil
 }

@@ -50,19 +50,20 @@ func FormatOf(name, members string) flatfile.Format {
 
 func (r *jobReader) load(f field, stated fields, t *Table) {
 	get := stated.get
-	format, members := flatfile.Delimited, r.text(get("members"))
+	name, members := "", r.text(get("members"))
 	if file := get("file"); file.is(yaml.ScalarNode) {
-		format = FormatOf(file.value.Value, members)
+		name = file.value.Value
 	} else if !file.stated() {
 		r.fail(f, "load needs a file, as in file: acct_{date}.dat")
 	}
+	format := FormatOf(name, members)
 	if get("copybook").stated() || get("dds").stated() {
 		format = flatfile.Mainframe
 	}
 	if text := r.text(get("format")); text != "" {
 		format = flatfile.Format(strings.ToLower(text))
 	}
-	t.Layout = flatfile.DefaultLayout(format)
+	t.Layout = flatfile.LayoutOf(format, name, members)
 	l, rejects := &t.Layout, 0
 	l.Encoding = cmp.Or(strings.ToLower(r.text(get("encoding"))), l.Encoding)
 	r.separator(get("delimiter"), &l.Delimiter)

@@ -108,6 +108,8 @@ func Lay(columns schema.Columns) (size int) {
 		if c.Field != nil && c.Field.Storage != schema.Characters {
 			if f.Storage = c.Field.Storage; c.Type.Kind == schema.Decimal {
 				f.Scale = c.Type.Scale
+			} else if c.Type.IsText() {
+				f.Digits = c.Type.Length
 			}
 		}
 		c.Field, size = &f, size+c.Width

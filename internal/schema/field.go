@@ -5,6 +5,7 @@ type Field struct {
 	Name     string // as the copybook has it
 	At, Size int    // bytes, when every table before it is full
 	Storage  Storage
+	Digits   int  // of a packed number, which may have room for one more; 0 if unknown
 	Scale    int  // places after the assumed point; negative if the point is to the right of the digits
 	Signed   bool // Binary: two's complement. A packed or zoned number always shows its own sign
 
