@@ -50,11 +50,14 @@ func vetReferences(ctx context.Context, s warehouse.Session, tables []schema.Tab
 	return err
 }
 
-// generated returns the columns of a table that the engine computes, and takes no values for.
-func generated(ctx context.Context, s warehouse.Session, table schema.Table) (names []string, _ error) {
-	rows, err := warehouse.Rows(ctx, s, fmt.Sprintf(catalogs[s.Dialect().Name()].generated, text(table.Schema), text(table.Name)))
+// generated returns, by table, the columns that the engine computes and takes no values for.
+func generated(ctx context.Context, s warehouse.Session) (map[string][]string, error) {
+	rows, err := warehouse.Rows(ctx, s, `SELECT table_schema, table_name, column_name FROM information_schema.columns
+		WHERE table_catalog = current_database() AND is_generated = 'ALWAYS'`)
+	names := map[string][]string{}
 	for _, row := range rows {
-		names = append(names, row[0].String)
+		table := nameOf(schema.Table{Schema: row[0].String, Name: row[1].String})
+		names[table] = append(names[table], row[2].String)
 	}
 	return names, err
 }

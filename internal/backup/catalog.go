@@ -18,8 +18,6 @@ type catalog struct {
 	tables  string // schema, name, and whether other tables inherit from it
 	objects string // schema, name, and a statement that makes something which hangs on that table
 	view    string // the format of a view's statement, given its name and definition
-
-	generated string // the format of a query for a table's computed columns, given its schema and name
 }
 
 var catalogs = map[string]catalog{
@@ -29,8 +27,6 @@ var catalogs = map[string]catalog{
 			UNION ALL SELECT schema_name, table_name, format('ALTER TABLE "{}"."{}" ADD {}', schema_name, table_name, constraint_text)
 			FROM duckdb_constraints() WHERE database_name = current_database() AND constraint_type <> 'NOT NULL'`,
 		view: "%[2]s",
-		generated: `SELECT column_name FROM duckdb_columns()
-			WHERE database_name = current_database() AND is_generated AND lower(schema_name) = lower(%s) AND lower(table_name) = lower(%s)`,
 	},
 	"postgres": {
 		// A partition's rows are its parent's. information_schema would hide a table that cannot be read.
@@ -44,8 +40,7 @@ var catalogs = map[string]catalog{
 			UNION ALL SELECT nspname, relname, format('GRANT %s ON %I.%I TO %s', privilege_type, nspname, relname,
 				CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END)
 			FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace, aclexplode(relacl) WHERE grantee <> relowner`,
-		view:      "CREATE VIEW %s AS%s",
-		generated: "SELECT attname FROM pg_attribute WHERE attgenerated <> '' AND attrelid = to_regclass(quote_ident(%s) || '.' || quote_ident(%s))",
+		view: "CREATE VIEW %s AS%s",
 	},
 }
 

@@ -56,7 +56,7 @@ func (s *Set) Changes(ctx context.Context, session warehouse.Session) ([]Change,
 // transaction. A table that is there is emptied and altered, and never dropped,
 // so that what hangs on it stays. The ledger and the schemas must have been prepared.
 func (s *Set) Restore(ctx context.Context, session warehouse.Session) error {
-	r := restorer{s, session}
+	r := restorer{Set: s, session: session}
 	return warehouse.Transact(ctx, session, func() error {
 		known, err := ledgerFormat(ctx, session)
 		if err != nil {
@@ -66,6 +66,9 @@ func (s *Set) Restore(ctx context.Context, session warehouse.Session) error {
 		}
 		all, err := takeInventory(ctx, session)
 		if err != nil {
+			return err
+		}
+		if r.computed, err = generated(ctx, session); err != nil {
 			return err
 		}
 		back, err := r.empty(ctx, all)
@@ -86,7 +89,8 @@ func (s *Set) Restore(ctx context.Context, session warehouse.Session) error {
 
 type restorer struct {
 	*Set
-	session warehouse.Session
+	session  warehouse.Session
+	computed map[string][]string // columns, by table
 }
 
 func exec(ctx context.Context, s warehouse.Session, statements ...string) error {
@@ -174,11 +178,7 @@ func (r restorer) fill(ctx context.Context, t Table, into schema.Table) error {
 	if err := exec(ctx, r.session, reshape(dialect, into, have, wanted)...); err != nil {
 		return err
 	}
-	computed, err := generated(ctx, r.session, into)
-	if err != nil {
-		return err
-	}
-	if err := r.load(ctx, t, into, wanted.Names(), computed); err != nil || dialect.Analyze(into) == "" {
+	if err := r.load(ctx, t, into, wanted.Names(), r.computed[nameOf(into)]); err != nil || dialect.Analyze(into) == "" {
 		return err
 	}
 	return exec(ctx, r.session, dialect.Analyze(into))

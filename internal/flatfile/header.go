@@ -41,7 +41,7 @@ func (s *scanner) names(r record) ([]string, error) {
 	switch {
 	case n < len(line):
 		return nil, fmt.Errorf("the header %s", s.undecodable(line, n))
-	case r.flaw != sound && jsonStart.Match(text):
+	case jsonStart.Match(text):
 		return nil, errors.New("this is JSON; if it has one object on each line, and no brackets around them, set format: jsonl")
 	case r.flaw != sound:
 		hint := delimiterHint(string(text), s.layout.Delimiter, 0)
