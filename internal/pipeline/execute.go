@@ -57,6 +57,14 @@ func (r *run) row(ctx context.Context, query string) (warehouse.Row, error) {
 	return rows[0], nil
 }
 
+// describe returns a query's columns, or none if the tables that it reads have only been printed.
+func (r *run) describe(ctx context.Context, query string) (schema.Columns, error) {
+	if r.explain != nil {
+		return nil, nil
+	}
+	return r.session.Describe(ctx, query)
+}
+
 func (r *run) count(ctx context.Context, relation string) (int64, error) {
 	if r.explain != nil {
 		return 0, nil

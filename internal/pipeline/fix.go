@@ -54,9 +54,6 @@ func (r *run) fix(ctx context.Context, rows quality.Rows) (quality.Rows, error) 
 	}
 	for _, f := range r.Table.Fixes {
 		at := rows.Columns.Index(f.Column())
-		if slices.ContainsFunc(f.Columns, func(name string) bool { return !rows.Columns.Has(name) }) {
-			continue // a later date added it
-		}
 		fixed := rows
 		fixed.Relation, fixed.Columns = rows.Fixed(f), slices.Clone(rows.Columns)
 		described, err := r.vet(ctx, rows, f.Lookup, f.Columns, fixed.Relation)

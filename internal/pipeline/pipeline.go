@@ -132,6 +132,9 @@ func (r *run) change(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.Table.Rules = r.Table.Without(func(column string) bool { // a date is not held to the columns that later ones added
+		return !source.columns().Has(column) && slices.Contains(r.standing.NewColumns, column)
+	})
 	if err := r.adopt(ctx); err != nil {
 		return err
 	}

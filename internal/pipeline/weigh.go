@@ -12,6 +12,7 @@ import (
 	"dayend/internal/intake"
 	"dayend/internal/ledger"
 	"dayend/internal/quality"
+	"dayend/internal/schema"
 )
 
 // weigh applies the checks of some kinds that are of the date as a whole.
@@ -44,6 +45,12 @@ func (r *run) counts(ctx context.Context) error {
 // totals compares sums over the rows as they were read with the sender's figures.
 func (r *run) totals(ctx context.Context, relation string) error {
 	return r.weigh([]quality.Kind{quality.Total}, func(c quality.Check) (result quality.Result, err error) {
+		summed, err := r.describe(ctx, fmt.Sprintf("SELECT (%s\n) FROM %s AS r", c.SQL, relation))
+		if err != nil {
+			return result, err
+		} else if len(summed) > 0 && !summed[0].Type.IsInteger() && summed[0].Type.Kind != schema.Decimal {
+			return result, fmt.Errorf("it is %s, which has no exact sum; declare the column a decimal, or cast it to one", summed[0].Type)
+		}
 		sum, err := r.row(ctx, fmt.Sprintf("SELECT COALESCE(sum(%s\n), 0) FROM %s AS r", c.SQL, relation))
 		if err != nil || r.explain != nil {
 			return result, err

@@ -2,6 +2,7 @@ package quality
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"dayend/internal/schema"
@@ -39,7 +40,7 @@ func (r Rows) Source(l Lookup) string {
 // Vet refuses a lookup whose query gives columns that cannot be compared with the named ones.
 func (r Rows) Vet(l Lookup, names []string, gives schema.Columns) error {
 	if l.Maps {
-		names = append(names[:len(names):len(names)], names[len(names)-1])
+		names = append(slices.Clip(names), names[len(names)-1])
 	}
 	if len(gives) != len(names) {
 		return fmt.Errorf("the lookup must give %d columns, not %d", len(names), len(gives))

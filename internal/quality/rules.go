@@ -42,6 +42,16 @@ func (r Rules) Unique(key []string) bool {
 	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Kind == Unique && c.Action != Warn && within(c.Columns) })
 }
 
+// Without returns the rules but for the fixes and checks that name an absent column. A key that has others stays.
+func (r Rules) Without(absent func(column string) bool) Rules {
+	r.Fixes = slices.DeleteFunc(slices.Clone(r.Fixes), func(f Fix) bool { return slices.ContainsFunc(f.Columns, absent) })
+	r.Checks = slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool {
+		others := slices.DeleteFunc(slices.Clone(c.Columns), absent)
+		return len(others) < len(c.Columns) && (c.Kind != Unique || len(others) == 0)
+	})
+	return r
+}
+
 // Queries returns the users' SQL in the rules, for the tables that it names.
 func (r Rules) Queries() (all []string) {
 	r.Bind(func(sql string) string {
