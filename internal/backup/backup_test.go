@@ -182,3 +182,15 @@ func TestNoPostgresRowsGoMissing(t *testing.T) {
 		t.Errorf("a policy hid rows: %v", err)
 	}
 }
+
+func TestAnyOwnTableThatNamesTablesIsCarried(t *testing.T) {
+	wt.Each(t, func(t *testing.T, e wt.Engine) {
+		s := prepared(t, e.Address(t))
+		wt.Exec(t, s, "CREATE SCHEMA dw", "CREATE TABLE dw.t (n integer)", "CREATE TABLE dayend.notes (table_name text PRIMARY KEY, note text)",
+			"INSERT INTO dayend.notes VALUES ('dw.t', 'a'), ('(no rows) dw.v', 'b')")
+		set := take(t, s, nil)
+		wt.Exec(t, s, "UPDATE dayend.notes SET note = 'later'")
+		check(t, set.Restore(t.Context(), s))
+		wt.Want(t, s, "SELECT note FROM dayend.notes ORDER BY 1", "a", "b")
+	})
+}
