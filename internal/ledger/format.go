@@ -39,6 +39,8 @@ var migrations = []func(warehouse.Dialect) []string{
 				table_name TEXT NOT NULL, business_date DATE NOT NULL, job TEXT NOT NULL, attempt TEXT NOT NULL,
 				rule TEXT NOT NULL, action TEXT NOT NULL, file TEXT NOT NULL, line BIGINT NOT NULL, row_key TEXT NOT NULL,
 				record TEXT, old_value TEXT, new_value TEXT)`,
+			`CREATE TABLE dayend.teradata_tables (table_name TEXT PRIMARY KEY, definition TEXT NOT NULL)`,
+			`CREATE TABLE dayend.teradata_runtime (checksum TEXT NOT NULL)`,
 		}
 		if d.Name() == "postgres" { // DuckDB skips blocks by their least and greatest values
 			statements = append(statements, `CREATE INDEX ON dayend.checks (attempt)`)

@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/warehouse"
+)
+
+// Catalog is a warehouse's definitions, as one session sees them. It works in
+// that session's transaction and remembers nothing. The schema dayend must be there.
+type Catalog struct {
+	Engine warehouse.Session
+	scalar.Settings
+
+	// Only is a table's name, or one part of it. The views of DBC may leave out other tables' rows.
+	Only schema.Table
+}
+
+const (
+	store = "dayend.teradata_tables"
+
+	// rowless starts the table_name of a view or a global temporary table. Backups
+	// take a table's row along with it, and one in brackets with the whole warehouse.
+	rowless = "(no rows) "
+)
+
+// Lookup returns a table or a view, or nil if there is none. The engine has the
+// last word on which tables there are, and on their columns.
+func (c Catalog) Lookup(ctx context.Context, name schema.Table) (*Table, error) {
+	if system, err := c.system(ctx, name); system != nil || err != nil {
+		return system, err
+	}
+	r, err := c.record(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	copied := false
+	if r != nil && r.kind() == View {
+		if copied, err = c.hasCopy(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	var actual schema.Columns
+	if !copied {
+		if actual, err = c.Engine.Columns(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	var t *Table
+	switch {
+	case len(actual) > 0:
+		t = c.join(name, actual, r)
+	case r == nil || r.kind() == Permanent:
+		return nil, nil
+	default:
+		t = r.table(name, c.Settings)
+	}
+	if t.Relation = warehouse.QuoteTable(name); t.Kind == GlobalTemporary {
+		t.Relation = warehouse.Quote(instanceName(name, r))
+	}
+	return t, nil
+}
+
+// instanceName names a session's own rows of a global temporary table. They do not outlive a change to its columns.
+func instanceName(name schema.Table, r *record) string {
+	shape := name.String()
+	for _, c := range r.Columns {
+		shape += fmt.Sprint(" ", c.Stored, c.column(scalar.Settings{}).Type, c.NotNull)
+	}
+	return fmt.Sprintf("%.11s_%016x", name.Name, xxh3.HashString(shape))
+}
+
+// join gives the engine's columns what is stored of them, where that is still true.
+func (c Catalog) join(name schema.Table, actual schema.Columns, r *record) *Table {
+	if r == nil || r.kind() != Permanent || !slices.ContainsFunc(actual, func(a schema.Column) bool { return r.column(a.Name) >= 0 }) {
+		r = &record{Kind: kindWords[Permanent]}
+	}
+	t := r.table(name, c.Settings)
+	stored, dialect := t.Columns, c.Engine.Dialect()
+	t.Columns = make([]Column, len(actual))
+	for i, a := range actual {
+		column := Column{Name: a.Name, Type: scalar.FromSchema(a.Type, c.Settings)}
+		switch at := r.column(a.Name); {
+		case at < 0:
+		case r.Columns[at].EngineType == a.Type.String() || dialect.Type(stored[at].Schema()) == dialect.Type(a.Type):
+			column = stored[at]
+		case stored[at].IsText() && column.IsText():
+			stored[at].Kind, stored[at].Length, stored[at].Format = column.Kind, column.Length, ""
+			column = stored[at]
+		}
+		column.Stored = a.Name
+		t.Columns[i] = column
+	}
+	t.Indexes = slices.DeleteFunc(t.Indexes, func(index Index) bool {
+		return slices.ContainsFunc(index.Columns, func(name string) bool { return t.Column(name) < 0 })
+	})
+	return t
+}
+
+// Beneath returns the table whose rows change when name's do: itself, or the one
+// under a view. It returns false for a global temporary table, whose rows no other
+// session shares. Unlike Lookup, it makes the engine take no lock on the table.
+func (c Catalog) Beneath(ctx context.Context, name schema.Table) (schema.Table, bool, error) {
+	for seen := map[schema.Table]bool{}; ; {
+		r, err := c.record(ctx, name)
+		if r == nil || len(r.Reads) == 0 || seen[name] {
+			return name, r == nil || r.kind() != GlobalTemporary, err
+		}
+		seen[name], name = true, schema.Table{Schema: r.Reads[0][0], Name: r.Reads[0][1]}
+	}
+}
+
+// Define stores a definition in place of any of that name. A table must be in the engine already.
+func (c Catalog) Define(ctx context.Context, t *Table) error {
+	r := recordOf(t)
+	if t.Kind == Permanent {
+		actual, err := c.Engine.Columns(ctx, t.Name)
+		if err != nil {
+			return err
+		}
+		for _, a := range actual {
+			if at := r.column(a.Name); at >= 0 {
+				r.Columns[at].EngineType = a.Type.String()
+			}
+		}
+	}
+	return c.put(ctx, t.Name, r)
+}
+
+// Forget removes what is stored of a table or a view.
+func (c Catalog) Forget(ctx context.Context, name schema.Table) error {
+	_, err := c.Engine.Exec(ctx, "DELETE FROM "+store+" WHERE "+named(name))
+	return err
+}
+
+func (c Catalog) put(ctx context.Context, name schema.Table, r *record) error {
+	definition, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	if err := c.Forget(ctx, name); err != nil {
+		return err
+	}
+	key := keyOf(name)
+	if r.kind() != Permanent {
+		key = rowless + key
+	}
+	_, err = c.Engine.Exec(ctx, fmt.Sprintf("INSERT INTO %s VALUES (%s, %s)", store, text(key), text(string(definition))))
+	return err
+}
+
+// record returns nil if nothing is stored.
+func (c Catalog) record(ctx context.Context, name schema.Table) (*record, error) {
+	records, err := c.records(ctx, named(name))
+	return records[name], err
+}
+
+func (c Catalog) records(ctx context.Context, condition string) (map[schema.Table]*record, error) {
+	records := map[schema.Table]*record{}
+	_, err := c.Engine.Query(ctx, "SELECT table_name, definition FROM "+store+" WHERE "+condition, warehouse.EachRow(func(row warehouse.Row) (err error) {
+		database, table, _ := strings.Cut(strings.TrimPrefix(row[0].String, rowless), ".")
+		name := schema.Table{Schema: strings.ReplaceAll(database, dot, "."), Name: table}
+		records[name], err = parseRecord(name, row[1].String)
+		return err
+	}))
+	return records, err
+}
+
+// dot stands for a full stop in a database's name. No name has it, as names are in lower case.
+const dot = "%2E"
+
+func keyOf(name schema.Table) string { return strings.ReplaceAll(name.Schema, ".", dot) + "." + name.Name }
+
+func named(name schema.Table) string {
+	return "table_name IN (" + text(keyOf(name)) + ", " + text(rowless+keyOf(name)) + ")"
+}
+
+func text(s string) string { return warehouse.Literal(schema.TextValue(s)) }
+
+func (c Catalog) onPostgres() bool { return c.Engine.Dialect().Name() == "postgres" }
