@@ -81,7 +81,7 @@ func instanceName(name schema.Table, r *record) string {
 // join gives the engine's columns what is stored of them, where that is still true.
 func (c Catalog) join(name schema.Table, actual schema.Columns, r *record) *Table {
 	if r == nil || r.kind() != Permanent || !slices.ContainsFunc(actual, func(a schema.Column) bool { return r.column(a.Name) >= 0 }) {
-		r = &record{Kind: kindWords[Permanent]}
+		r = &record{Kind: kindWords[Permanent], Foreign: true}
 	}
 	t := r.table(name, c.Settings)
 	stored, dialect := t.Columns, c.Engine.Dialect()

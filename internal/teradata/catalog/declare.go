@@ -26,11 +26,11 @@ func (c Catalog) Declare(ctx context.Context, name schema.Table, declared schema
 		return err
 	}
 	if r == nil || r.kind() != Permanent {
-		r = &record{Kind: kindWords[Permanent]}
+		r = &record{Kind: kindWords[Permanent], Foreign: true}
 	}
 	changed := false
 	for _, a := range actual {
-		if at := declared.Index(a.Name); at >= 0 && r.declare(a, declared[at].Type, made) {
+		if at := declared.Index(a.Name); at >= 0 && r.declare(a, declared[at].Type) {
 			changed = true
 		}
 	}
@@ -41,14 +41,14 @@ func (c Catalog) Declare(ctx context.Context, name schema.Table, declared schema
 }
 
 // declare reports whether it changed the record.
-func (r *record) declare(actual schema.Column, t schema.Type, made bool) bool {
+func (r *record) declare(actual schema.Column, t schema.Type) bool {
 	if loose := actual.Type == schema.Text && t.IsText() || actual.Type.Scale == schema.MaxFraction && actual.Type.Kind == t.Kind && !t.IsNumber(); !loose {
 		return false
 	}
 	fresh := columnRecordOf(Column{Name: actual.Name, Stored: actual.Name, Type: scalar.FromSchema(t, scalar.Settings{})})
 	fresh.EngineType, fresh.CaseSpecific = actual.Type.String(), nil
 	at := r.column(actual.Name)
-	if at < 0 && (t != actual.Type || made) {
+	if at < 0 && t != actual.Type {
 		r.Columns = append(r.Columns, fresh)
 		return true
 	} else if at < 0 {

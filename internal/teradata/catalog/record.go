@@ -15,6 +15,7 @@ import (
 // of the schema dayend's format: a word here changes only with a migration.
 type record struct {
 	Kind         string         `json:"kind"`
+	Foreign bool `json:"foreign,omitempty"`
 	Columns      []columnRecord `json:"columns"`
 	Comment      string         `json:"comment,omitempty"`
 	Set          bool           `json:"set,omitempty"`
@@ -74,7 +75,7 @@ var (
 )
 
 func recordOf(t *Table) *record {
-	r := &record{Kind: kindWords[t.Kind], Comment: t.Comment, Set: t.Set, Checks: t.Checks, PreserveRows: t.PreserveRows, Query: t.Query, Database: t.Database}
+	r := &record{Kind: kindWords[t.Kind], Foreign: t.foreign, Comment: t.Comment, Set: t.Set, Checks: t.Checks, PreserveRows: t.PreserveRows, Query: t.Query, Database: t.Database}
 	for _, c := range t.Columns {
 		r.Columns = append(r.Columns, columnRecordOf(c))
 	}
@@ -125,7 +126,7 @@ func (r *record) column(stored string) int {
 }
 
 func (r *record) table(name schema.Table, settings scalar.Settings) *Table {
-	t := &Table{Name: name, Kind: r.kind(), Comment: r.Comment, Set: r.Set, Checks: r.Checks, PreserveRows: r.PreserveRows, Query: r.Query, Database: r.Database}
+	t := &Table{Name: name, Kind: r.kind(), foreign: r.Foreign, Comment: r.Comment, Set: r.Set, Checks: r.Checks, PreserveRows: r.PreserveRows, Query: r.Query, Database: r.Database}
 	for _, c := range r.Columns {
 		t.Columns = append(t.Columns, c.column(settings))
 	}

@@ -40,6 +40,8 @@ type Table struct {
 	Query    string // in Teradata's SQL
 	Database string // the default one for Query
 	Reads    []schema.Table
+
+	foreign bool // Teradata's DDL did not make it
 }
 
 // Column is a column of a table or a result.

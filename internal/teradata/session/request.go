@@ -1,8 +1,12 @@
 package session
 
 import (
+	"errors"
+	"strings"
+
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
 	"dayend/internal/warehouse"
 )
 
@@ -50,3 +54,82 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Err.Error() }
 
 func (f *Failure) Unwrap() error { return f.Err }
+
+// request is a Request on its way.
+type request struct {
+	src     string
+	first   int // the script's line that src starts on
+	stmts   []syntax.Stmt
+	lines   []int // the script's, for each statement
+	records []warehouse.Row
+	sink    Sink
+
+	at      int // the statement that is running
+	params  map[string]scalar.Value
+	sinkErr error
+}
+
+// parse leaves its errors among the statements.
+func parse(r Request) *request {
+	file, _ := syntax.Parse(r.Text)
+	q := &request{src: r.Text, first: max(r.Line, 1), stmts: file.Stmts, records: r.Using}
+	line, counted := q.first, syntax.Pos(0)
+	for _, stmt := range q.stmts {
+		line += strings.Count(q.src[counted:stmt.Pos()], "\n")
+		q.lines, counted = append(q.lines, line), stmt.Pos()
+	}
+	return q
+}
+
+func (r *request) syntaxError() error {
+	for i, stmt := range r.stmts {
+		if bad, ok := stmt.(*syntax.Bad); ok {
+			r.at = i
+			return &scalar.Error{Code: errSyntax, Line: bad.Err.Line, Msg: "Syntax error: " + bad.Err.Message}
+		}
+	}
+	return nil
+}
+
+// fault returns Teradata's error for the running statement's, with the script's line.
+func (r *request) fault(err error) *scalar.Error {
+	known, ok := errors.AsType[*scalar.Error](err)
+	if !ok {
+		known = classify(err)
+	}
+	fault := *known
+	if fault.Line += r.first - 1; known.Line == 0 {
+		fault.Line = r.lines[r.at]
+	}
+	return &fault
+}
+
+// classify returns Teradata's error for an engine's.
+func classify(err error) *scalar.Error {
+	text, _, _ := strings.Cut(err.Error(), "\n\nLINE ") // DuckDB quotes the statement
+	switch {
+	case strings.Contains(text, "SQLSTATE 40P01"):
+		return deadlock
+	case strings.Contains(text, "SQLSTATE 42P06"), strings.HasPrefix(text, "Catalog Error: Schema with name") && strings.Contains(text, "already exists"):
+		return refusal(errDatabaseThere, "A user, database, or role with the specified name already exists.")
+	}
+	if known := scalar.Classify(err); known != nil {
+		return known
+	}
+	return refusal(scalar.Unsupported, "the engine refused the statement: %s", strings.Join(strings.Fields(text), " "))
+}
+
+// columns and row pass a result to the sink, and remember its error, which is not the statement's.
+func (r *request) columns(columns []catalog.Column) error {
+	if r.sink != nil {
+		r.sinkErr = r.sink.Columns(r.at+1, columns)
+	}
+	return r.sinkErr
+}
+
+func (r *request) row(row warehouse.Row) error {
+	if r.sink != nil {
+		r.sinkErr = r.sink.Row(row)
+	}
+	return r.sinkErr
+}

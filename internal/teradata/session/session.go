@@ -3,11 +3,35 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 
+	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
 	"dayend/internal/warehouse"
+)
+
+// Teradata's numbers for what a session refuses.
+const (
+	errDeadlock      = 2631
+	errParcelLength = 2673
+	errTooManyETs    = 3510
+	errAbortMessage  = 3513
+	errAbort         = 3514
+	errNotSolitary   = 3576
+	errNoData        = 3593
+	errSyntax        = 3706
+	errAfterDDLANSI  = 3722
+	errNoObject      = 3807
+	errNotTable      = 3853
+	errNotView       = 3854
+	errAfterDDL      = 3932
+	errDatabaseThere = 5612
 )
 
 // Options are how a session starts.
@@ -18,29 +42,163 @@ type Options struct {
 }
 
 // Session is one logon, for one goroutine at a time.
-type Session struct{ opts Options }
+type Session struct {
+	engine warehouse.Session
+	opts   Options
+	locks  locks
+	tx     transaction
+
+	// temporary is the volatile tables, and the global temporary ones that have been
+	// used, by Relation. It is replaced and never changed, so a rollback can put it back.
+	temporary map[string]*catalog.Table
+
+	// whole makes Teradata's transactions parts of one in the engine; see Atomically.
+	whole bool
+}
 
 // Open starts a session on engine, which must not be in a transaction. It makes
 // the schema dayend if need be. The caller closes the Session, and then engine.
-func Open(_ context.Context, _ warehouse.Session, opts Options) (*Session, error) {
-	return &Session{opts}, nil
+func Open(ctx context.Context, engine warehouse.Session, opts Options) (*Session, error) {
+	if err := Prepare(ctx, engine); err != nil {
+		return nil, err
+	}
+	return newSession(engine, opts), nil
+}
+
+func newSession(engine warehouse.Session, opts Options) *Session {
+	opts.Database = cmp.Or(strings.ToLower(opts.Database), engine.Dialect().DefaultSchema())
+	s := &Session{engine: engine, opts: opts, locks: newLocks(engine)}
+	s.tx = s.newTransaction()
+	return s
 }
 
 // Close rolls back an open transaction and frees its locks.
-func (s *Session) Close() {}
+func (s *Session) Close() { _ = s.rollback(context.Background()) } // a lost session has done both
 
 // Settings returns the settings as SET SESSION has left them.
 func (s *Session) Settings() scalar.Settings { return s.opts.Settings }
 
 // InTransaction reports whether a BT is open or, in ANSI mode, work awaits a COMMIT.
-func (s *Session) InTransaction() bool { return false }
-
-// Fields returns the fields of a request's USING, or none if it has none. It fails as Run does.
-func (s *Session) Fields(Request) ([]catalog.Column, error) { return nil, nil }
+func (s *Session) InTransaction() bool {
+	return s.tx.depth > 0 || s.tx.changes > 0 || s.tx.doomed != nil
+}
 
 // Run runs a request, and returns a Result for each statement. If one fails, the
 // error is a *Failure, and sink may have had rows already. Any other error is
 // the sink's or the context's, or means that the session is lost. A nil sink drops rows.
-func (s *Session) Run(context.Context, Request, Sink) ([]Result, error) {
-	return nil, &Failure{Statement: 1, Err: &scalar.Error{Code: scalar.Unsupported, Msg: "there is no translator yet"}}
+func (s *Session) Run(ctx context.Context, r Request, sink Sink) ([]Result, error) {
+	q := parse(r)
+	q.sink = sink
+	return s.run(ctx, q)
+}
+
+func (s *Session) run(ctx context.Context, r *request) ([]Result, error) {
+	before := s.mark()
+	results, err := s.attempt(ctx, r)
+	if err == nil {
+		return results, nil
+	}
+	fault := r.fault(err)
+	undone, lost := s.undo(ctx, before, fault, err)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case lost != nil:
+		return nil, errors.Join(err, lost)
+	case r.sinkErr != nil:
+		return nil, r.sinkErr
+	}
+	return nil, &Failure{Err: fault, Statement: r.at + 1, RolledBack: undone}
+}
+
+func (s *Session) attempt(ctx context.Context, r *request) ([]Result, error) {
+	if len(r.stmts) == 0 {
+		return nil, nil
+	}
+	if err := s.vet(r); err != nil {
+		return nil, err
+	}
+	fields, err := s.fields(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.savepoint(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.lockAhead(ctx, r.stmts); err != nil {
+		return nil, err
+	}
+	records := r.records
+	if len(fields) == 0 {
+		records = []warehouse.Row{nil}
+	} else if len(records) == 0 {
+		return nil, refusal(errNoData, "No DATA parcel sent and request uses a USING clause.")
+	}
+	results := make([]Result, len(r.stmts))
+	for _, record := range records {
+		r.at = 0
+		if r.params, err = s.bind(fields, record); err != nil {
+			return nil, err
+		}
+		for i, stmt := range r.stmts {
+			r.at = i
+			n, err := s.statement(ctx, r, stmt)
+			if err != nil {
+				return nil, err
+			}
+			results[i] = Result{Kind: kindOf(stmt), Count: results[i].Count + n, Line: r.lines[i]}
+		}
+	}
+	return results, s.endRequest(ctx)
+}
+
+// vet refuses, before any of it runs, a request that does not parse or that has DDL where it must not.
+func (s *Session) vet(r *request) error {
+	if err := r.syntaxError(); err != nil {
+		return err
+	}
+	depth, defined := s.tx.depth, s.tx.defined
+	for i, stmt := range r.stmts {
+		r.at = i
+		switch kind := kindOf(stmt); {
+		case kind == "ROLLBACK":
+		case s.tx.doomed != nil && kind != "COMMIT":
+			return s.tx.doomed
+		case kind == "COMMIT", kind == "END TRANSACTION":
+			depth--
+			defined = defined && depth > 0
+		case kind == "NULL":
+		case defined && s.opts.ANSI:
+			return refusal(errAfterDDLANSI, "Only a COMMIT WORK or null statement is legal after a DDL Statement.")
+		case defined:
+			return refusal(errAfterDDL, "Only an ET or null statement is legal after a DDL Statement.")
+		case kind == "BEGIN TRANSACTION":
+			depth++
+		case isDDL(stmt) && i > 0 && depth <= 0 && !s.opts.ANSI:
+			return refusal(errNotSolitary, "Data definition not valid unless solitary.")
+		default:
+			defined = isDDL(stmt)
+		}
+	}
+	r.at = 0
+	return nil
+}
+
+func (s *Session) catalog(only schema.Table) catalog.Catalog {
+	return catalog.Catalog{Engine: s.engine, Settings: s.opts.Settings, Only: only}
+}
+
+func (s *Session) onPostgres() bool { return s.engine.Dialect().Name() == "postgres" }
+
+func (s *Session) exec(ctx context.Context, statement string) error {
+	_, err := s.engine.Exec(ctx, statement)
+	return err
+}
+
+func refusal(code int, format string, args ...any) *scalar.Error {
+	return &scalar.Error{Code: code, Msg: fmt.Sprintf(format, args...)}
+}
+
+func unsupported(construct, wayRound string) *scalar.Error {
+	return refusal(scalar.Unsupported, "%s is not supported; %s", construct, wayRound)
 }

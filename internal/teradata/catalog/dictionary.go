@@ -1,0 +1,192 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/warehouse"
+)
+
+// Dictionary is the database of the views that describe the warehouse. A Table
+// from it holds its rows as they were at the lookup.
+const Dictionary = "dbc"
+
+// system returns a table of DBC or sys_calendar, or nil.
+func (c Catalog) system(ctx context.Context, name schema.Table) (*Table, error) {
+	if name.Schema == "sys_calendar" {
+		return calendarTable(name), nil
+	} else if name.Schema != Dictionary {
+		return nil, nil
+	}
+	// TablesVX and TablesX show what the user has rights to, as the engine does in any case.
+	view, long := strings.CutSuffix(strings.TrimSuffix(name.Name, "x"), "v")
+	list, ok := map[string]func(context.Context, scalar.Type) (*Listing, error){
+		"databases": c.databases, "tables": c.tables, "columns": c.columns, "indices": c.indices,
+	}[view]
+	if !ok {
+		return nil, nil
+	}
+	id := longName
+	if !long {
+		id = shortName
+	}
+	l, err := list(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return &Table{Name: name, Kind: System, Columns: l.Columns, Relation: l.relation(c.Engine.Dialect())}, nil
+}
+
+func (c Catalog) databases(ctx context.Context, id scalar.Type) (*Listing, error) {
+	l := newListing(field{"DatabaseName", id}, field{"DBKind", flag}, field{"CommentString", remark})
+	rows, err := warehouse.Rows(ctx, c.Engine, "SELECT schema_name FROM information_schema.schemata WHERE catalog_name = current_database() AND "+usersOwn("schema_name"))
+	for _, row := range rows {
+		l.add(row[0].String, "D", nil)
+	}
+	return l, err
+}
+
+func usersOwn(column string) string {
+	return column + " NOT IN ('dayend', 'information_schema') AND substr(" + column + ", 1, 3) <> 'pg_'"
+}
+
+// objects returns the tables and views that Only asks for, and perhaps more, in order of
+// name. Their columns are only as stored.
+func (c Catalog) objects(ctx context.Context) ([]*Table, error) {
+	actual, stored := "table_catalog = current_database() AND "+usersOwn("table_schema"), "TRUE"
+	if c.Only.Schema != "" {
+		actual += " AND lower(table_schema) = " + text(c.Only.Schema)
+		stored += " AND strpos(table_name, " + text(keyOf(schema.Table{Schema: c.Only.Schema})) + ") > 0"
+	}
+	if c.Only.Name != "" {
+		actual += " AND lower(table_name) = " + text(c.Only.Name)
+		stored += " AND strpos(table_name, " + text(c.Only.Name) + ") > 0"
+	}
+	records, err := c.records(ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := warehouse.Rows(ctx, c.Engine, "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE "+actual)
+	if err != nil {
+		return nil, err
+	}
+	all := map[schema.Table]*Table{}
+	for name, r := range records {
+		if r.kind() != Permanent {
+			all[name] = r.table(name, c.Settings)
+		}
+	}
+	for _, row := range rows {
+		name, kind := schema.Table{Schema: row[0].String, Name: row[1].String}, Permanent
+		if !c.onPostgres() {
+			name = schema.Table{Schema: strings.ToLower(name.Schema), Name: strings.ToLower(name.Name)}
+		}
+		if row[2].String == "VIEW" {
+			kind = View
+		}
+		if r := records[name]; r != nil && r.kind() == kind {
+			all[name] = r.table(name, c.Settings)
+		} else {
+			all[name] = &Table{Name: name, Kind: kind, foreign: true}
+		}
+	}
+	return slices.SortedFunc(maps.Values(all), func(a, b *Table) int { return Compare(a.Name, b.Name) }), nil
+}
+
+func (c Catalog) tables(ctx context.Context, id scalar.Type) (*Listing, error) {
+	l := newListing(field{"DataBaseName", id}, field{"TableName", id}, field{"TableKind", flag}, field{"CheckOpt", flag},
+		field{"CommitOpt", flag}, field{"RequestText", varchar(12500)}, field{"CommentString", remark})
+	all, err := c.objects(ctx)
+	for _, t := range all {
+		var commit, request any = "N", nil
+		if t.Kind == GlobalTemporary {
+			commit = pick(t.PreserveRows, "P", "D")
+		}
+		if t.Query != "" {
+			request = t.DDL()
+		}
+		l.add(t.Name.Schema, t.Name.Name, t.code(), pick(t.Set, "N", "Y"), commit, request, orNull(t.Comment))
+	}
+	return l, err
+}
+
+// code is the TableKind. A table that Teradata's DDL did not make is T, which is what scripts test for.
+func (t *Table) code() string {
+	switch {
+	case t.Kind == View:
+		return "V"
+	case t.foreign || len(t.Indexes) > 0 && t.Indexes[0].Primary:
+		return "T"
+	}
+	return "O"
+}
+
+// firstColumnID is the ColumnId of a table's first column.
+const firstColumnID = 1025
+
+func (c Catalog) columns(ctx context.Context, id scalar.Type) (*Listing, error) {
+	l := newListing(field{"DatabaseName", id}, field{"TableName", id}, field{"ColumnName", id}, field{"ColumnFormat", id},
+		field{"ColumnTitle", varchar(256)}, field{"ColumnType", code}, field{"ColumnLength", integer}, field{"DefaultValue", varchar(1024)},
+		field{"Nullable", flag}, field{"CommentString", remark}, field{"DecimalTotalDigits", smallint}, field{"DecimalFractionalDigits", smallint},
+		field{"ColumnId", smallint}, field{"UpperCaseFlag", flag}, field{"CharType", smallint}, field{"IdColType", code})
+	all, err := c.objects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range all {
+		t := o
+		if o.Kind == Permanent || o.foreign {
+			if t, err = c.Lookup(ctx, o.Name); err != nil {
+				return nil, err
+			} else if t == nil {
+				continue
+			}
+		}
+		for i, column := range t.Columns {
+			d := describe(column, c.Settings)
+			if o.Kind == View { // the dictionary does not keep a view's types
+				d = description{}
+			}
+			l.add(t.Name.Schema, t.Name.Name, column.Name, d.format, d.title, d.code, d.bytes, orNull(column.Default),
+				d.nullable, orNull(column.Comment), d.digits, d.fraction, firstColumnID+i, d.casing, d.characters, d.identity)
+		}
+	}
+	return l, nil
+}
+
+func (c Catalog) indices(ctx context.Context, id scalar.Type) (*Listing, error) {
+	l := newListing(field{"DatabaseName", id}, field{"TableName", id}, field{"IndexNumber", smallint}, field{"IndexType", flag},
+		field{"UniqueFlag", flag}, field{"IndexName", id}, field{"ColumnName", id}, field{"ColumnPosition", smallint})
+	all, err := c.objects(ctx)
+	for _, t := range all {
+		secondary := 0
+		for _, index := range t.Indexes {
+			number := 1
+			if !index.Primary {
+				secondary += 4
+				number = secondary
+			}
+			for i, name := range index.Columns {
+				l.add(t.Name.Schema, t.Name.Name, number, pick(index.Primary, "P", "S"), pick(index.Unique, "Y", "N"), orNull(index.Name), name, i+1)
+			}
+		}
+	}
+	return l, err
+}
+
+// HelpDatabase returns the result of HELP DATABASE.
+func (c Catalog) HelpDatabase(ctx context.Context, database string) (*Listing, error) {
+	l := newListing(field{"Table/View/Macro name", shortName}, field{"Kind", flag}, field{"Comment", remark})
+	c.Only = schema.Table{Schema: database}
+	all, err := c.objects(ctx)
+	for _, t := range all {
+		if t.Name.Schema == database {
+			l.add(t.Name.Name, t.code(), orNull(t.Comment))
+		}
+	}
+	return l, err
+}

@@ -1,0 +1,50 @@
+package session_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"dayend/internal/teradata/session/sessiontest"
+)
+
+var onlyCase = flag.Int("case", 0, "the one case that TestCases runs")
+
+// TestCases runs scripts on which a word-for-word translation goes wrong.
+func TestCases(t *testing.T) {
+	data, err := os.ReadFile("../../../../shared/cases/teradata-sql.json")
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("the cases are not beside the project")
+	}
+	var listed []struct {
+		ID            int
+		SQL, Teradata string
+	}
+	if err := errors.Join(err, json.Unmarshal(data, &listed)); err != nil {
+		t.Fatal(err)
+	}
+	var cases []sessiontest.Case
+	for _, c := range listed {
+		var text strings.Builder
+		for statement := range strings.SplitSeq(strings.TrimSuffix(c.SQL, ";"), "; ") {
+			statement, fails := strings.CutPrefix(statement, "!")
+			if text.WriteString(statement + ";\n"); fails {
+				text.WriteString("error any\n")
+			}
+		}
+		if code, ok := strings.CutPrefix(c.Teradata, "E"); ok {
+			text.WriteString("error " + code)
+		} else {
+			text.WriteString("> " + c.Teradata)
+		}
+		if *onlyCase == 0 || *onlyCase == c.ID {
+			cases = append(cases, sessiontest.Case{Name: strconv.Itoa(c.ID), Text: text.String()})
+		}
+	}
+	sessiontest.Run(t, cases)
+}

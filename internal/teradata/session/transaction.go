@@ -1,0 +1,247 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"dayend/internal/schema"
+	"dayend/internal/teradata/catalog"
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/warehouse"
+)
+
+// transaction is one of Teradata's. These hold:
+//
+//   - A table is written only under its lock, which is kept until the transaction ends.
+//   - A statement sees all that was committed to a table whose rows it changes or compares with.
+//   - The engine has a transaction open between requests only if there is something in it.
+//
+// On PostgreSQL each statement sees the latest commits, and a savepoint undoes one
+// request. DuckDB has one snapshot for a whole transaction, and no savepoints. So
+// there a journal of the changes is kept, and to get either, the transaction is
+// rolled back and its journal run again, still under its locks. That stands only
+// if each statement gives the count and the rows that the script has seen.
+type transaction struct {
+	depth     int           // BTs that are open
+	defined   bool          // its last statement was DDL
+	continues bool          // an earlier request has left the engine's transaction open
+	doomed    *scalar.Error // in ANSI mode: it had to be rolled back, and must not seem to go on
+
+	begun   bool // the engine has a transaction
+	saved   bool // and the request has a savepoint
+	changes int  // calls that may have changed something in it
+
+	entries []func(context.Context) error // the journal
+	size    int                           // of the SQL in it; past maxJournal it is given up
+
+	held, read, foreseen map[schema.Table]bool
+	written              map[schema.Table]change
+	tables               map[schema.Table]*catalog.Table // that have been looked up
+	temporary            map[string]*catalog.Table       // the session's, as they were at the start
+}
+
+const maxJournal = 64 << 20
+
+func (s *Session) newTransaction() transaction {
+	return transaction{
+		held: map[schema.Table]bool{}, read: map[schema.Table]bool{}, foreseen: map[schema.Table]bool{},
+		written: map[schema.Table]change{}, tables: map[schema.Table]*catalog.Table{}, temporary: s.temporary,
+	}
+}
+
+func (s *Session) begin(ctx context.Context) error {
+	if s.tx.begun {
+		return nil
+	}
+	if err := s.locks.beforeSnapshot(ctx); err != nil {
+		return err
+	}
+	clear(s.tx.tables)
+	if s.tx.begun = true; s.onPostgres() {
+		return s.exec(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED")
+	}
+	return s.exec(ctx, "BEGIN")
+}
+
+// discard rolls back the engine's transaction. It fails only if the session is lost.
+func (s *Session) discard(ctx context.Context) error {
+	begun := s.tx.begun
+	s.temporary, s.tx.begun, s.tx.saved, s.tx.changes = s.tx.temporary, false, false, 0
+	if ctx = context.WithoutCancel(ctx); begun && s.exec(ctx, "ROLLBACK") == nil {
+		return nil
+	}
+	return s.exec(ctx, "SELECT 1") // after a failed commit, DuckDB has nothing to roll back
+}
+
+// journal notes how to do again what has just been done.
+func (s *Session) journal(size int, again func(context.Context) error) {
+	if s.onPostgres() {
+		return
+	}
+	const overhead = 512
+	if s.tx.size += size + overhead; s.tx.size > maxJournal {
+		s.tx.entries = nil
+		return
+	}
+	s.tx.entries = append(s.tx.entries, again)
+}
+
+// refresh moves the transaction to a new snapshot.
+func (s *Session) refresh(ctx context.Context) error {
+	if err := s.replay(ctx); err != nil {
+		return refusal(errDeadlock, "Transaction ABORTed due to deadlock: another session changed a table that it uses, and its work could not be done again (%v).", err)
+	}
+	return nil
+}
+
+func (s *Session) replay(ctx context.Context) error {
+	if s.tx.size > maxJournal {
+		return fmt.Errorf("it has over %d MB of statements", maxJournal>>20)
+	}
+	for pause := firstPause; ; {
+		err := s.discard(ctx)
+		if err == nil {
+			err = s.begin(ctx)
+		}
+		for i := 0; err == nil && i < len(s.tx.entries); i++ {
+			err = s.tx.entries[i](ctx)
+		}
+		if !isConflict(err) {
+			return err
+		}
+		if pause, err = wait(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// endRequest commits a transaction that no statement has to end.
+func (s *Session) endRequest(ctx context.Context) error {
+	switch {
+	case s.tx.depth == 0 && !s.opts.ANSI:
+		return s.commit(ctx)
+	case s.tx.changes == 0 && s.tx.begun && !s.whole:
+		s.tx.continues = false
+		return s.discard(ctx)
+	}
+	if s.tx.continues = s.tx.begun; s.tx.saved {
+		s.tx.saved = false
+		return s.exec(ctx, "RELEASE dayend_request")
+	}
+	return nil
+}
+
+func (s *Session) commit(ctx context.Context) error {
+	if s.tx.doomed != nil {
+		return errors.Join(s.tx.doomed, s.rollback(ctx))
+	}
+	if err := s.emptyTemporary(ctx); err != nil {
+		return err
+	}
+	if s.whole {
+		s.tx.depth, s.tx.defined = 0, false
+		return nil
+	}
+	for pause := firstPause; s.tx.begun; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := s.exec(context.WithoutCancel(ctx), "COMMIT")
+		if err == nil {
+			break
+		} else if !isConflict(err) {
+			return fmt.Errorf("%w: %w", warehouse.ErrCommit, err)
+		}
+		if pause, err = wait(ctx, pause); err == nil {
+			err = s.refresh(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.end(ctx, s.tx.written)
+	return nil
+}
+
+// emptyTemporary deletes the rows that are not to outlive the transaction.
+func (s *Session) emptyTemporary(ctx context.Context) error {
+	for _, table := range s.temporary {
+		if !table.PreserveRows && s.tx.written[table.Name] != 0 && s.tx.begun {
+			empty := func(ctx context.Context) error { return s.exec(ctx, "DELETE FROM "+table.Relation) }
+			if err := empty(ctx); err != nil {
+				return err
+			}
+			s.journal(0, empty)
+		}
+	}
+	return nil
+}
+
+// rollback fails only if the session is lost.
+func (s *Session) rollback(ctx context.Context) error {
+	defer s.end(ctx, nil)
+	return s.discard(ctx)
+}
+
+// end frees the locks.
+func (s *Session) end(ctx context.Context, committed map[schema.Table]change) {
+	if len(s.tx.held) > 0 {
+		s.locks.free(context.WithoutCancel(ctx), committed)
+	}
+	s.tx = s.newTransaction()
+}
+
+// mark is where a transaction stood before a request.
+type mark struct {
+	open                   bool
+	defined                bool
+	changes, entries, size int
+	temporary              map[string]*catalog.Table
+}
+
+func (s *Session) mark() mark {
+	return mark{s.InTransaction(), s.tx.defined, s.tx.changes, len(s.tx.entries), s.tx.size, s.temporary}
+}
+
+// savepoint lets PostgreSQL undo one request.
+func (s *Session) savepoint(ctx context.Context) error {
+	if !s.opts.ANSI || !s.onPostgres() || !s.tx.begun || s.whole {
+		return nil
+	}
+	s.tx.saved = true
+	return s.exec(ctx, "SAVEPOINT dayend_request")
+}
+
+// undo takes back a failed request, and in Teradata's mode its whole transaction.
+// It reports whether earlier requests were undone, and fails only if the session is lost.
+func (s *Session) undo(ctx context.Context, before mark, fault *scalar.Error, cause error) (earlier bool, lost error) {
+	switch code := fault.Code; {
+	case !s.opts.ANSI, s.whole, code == errAbort, code == errAbortMessage, code == errDeadlock, errors.Is(cause, warehouse.ErrCommit), !s.tx.begun && s.tx.doomed == nil:
+		return before.open, s.rollback(ctx)
+	case s.tx.doomed != nil:
+		return false, nil
+	}
+	var err error
+	switch harmless := errors.As(cause, new(*scalar.Error)) && s.tx.changes == before.changes; {
+	case before.changes == 0 || !s.tx.continues:
+		s.tx.entries, s.tx.size, s.tx.defined = nil, 0, false
+		return false, s.discard(ctx)
+	case s.tx.saved:
+		s.temporary, s.tx.saved = before.temporary, false
+		clear(s.tx.tables)
+		err = errors.Join(s.exec(ctx, "ROLLBACK TO dayend_request"), s.exec(ctx, "RELEASE dayend_request"))
+	case !harmless:
+		if s.tx.entries != nil {
+			s.tx.entries, s.tx.size = s.tx.entries[:before.entries], before.size
+		}
+		err = s.replay(ctx)
+	}
+	if s.tx.defined = before.defined; err == nil {
+		return false, nil
+	}
+	fault.Msg += fmt.Sprintf(" The request could not be undone alone (%v), so the whole transaction was rolled back.", err)
+	lost = s.rollback(ctx)
+	s.tx.doomed = refusal(scalar.Unsupported, "the transaction was rolled back when the request on line %d failed, so nothing of it can be committed; end it with ROLLBACK", fault.Line)
+	return true, lost
+}
