@@ -177,7 +177,9 @@ func (c Catalog) records(ctx context.Context, condition string) (map[schema.Tabl
 // dot stands for a full stop in a database's name. No name has it, as names are in lower case.
 const dot = "%2E"
 
-func keyOf(name schema.Table) string { return strings.ReplaceAll(name.Schema, ".", dot) + "." + name.Name }
+func keyOf(name schema.Table) string {
+	return strings.ReplaceAll(name.Schema, ".", dot) + "." + name.Name
+}
 
 func named(name schema.Table) string {
 	return "table_name IN (" + text(keyOf(name)) + ", " + text(rowless+keyOf(name)) + ")"

@@ -15,7 +15,7 @@ import (
 // of the schema dayend's format: a word here changes only with a migration.
 type record struct {
 	Kind         string         `json:"kind"`
-	Foreign bool `json:"foreign,omitempty"`
+	Foreign      bool           `json:"foreign,omitempty"`
 	Columns      []columnRecord `json:"columns"`
 	Comment      string         `json:"comment,omitempty"`
 	Set          bool           `json:"set,omitempty"`

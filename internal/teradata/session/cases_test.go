@@ -6,6 +6,7 @@ import (
 	"flag"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,13 +14,16 @@ import (
 	"dayend/internal/teradata/session/sessiontest"
 )
 
-var onlyCase = flag.Int("case", 0, "the one case that TestCases runs")
+var (
+	onlyCase = flag.Int("case", 0, "the one case that TestCases runs")
+	shared   = flag.String("shared", filepath.Join("..", "..", "..", "..", "shared"), "the folder of test files that are kept beside the project")
+)
 
 // TestCases runs scripts on which a word-for-word translation goes wrong.
 func TestCases(t *testing.T) {
-	data, err := os.ReadFile("../../../../shared/cases/teradata-sql.json")
+	data, err := os.ReadFile(filepath.Join(*shared, "cases", "teradata-sql.json"))
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the cases are not beside the project")
+		t.Skip("the cases are not in ../shared/cases")
 	}
 	var listed []struct {
 		ID            int

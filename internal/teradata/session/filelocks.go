@@ -40,7 +40,9 @@ type lockFile struct {
 	lockState
 }
 
-func (f *lockFile) save() error { return binary.Write(io.NewOffsetWriter(f, 0), binary.LittleEndian, f.lockState) }
+func (f *lockFile) save() error {
+	return binary.Write(io.NewOffsetWriter(f, 0), binary.LittleEndian, f.lockState)
+}
 
 func (f *lockFile) unlock() {
 	_ = unix.Flock(int(f.Fd()), unix.LOCK_UN) // a child between fork and exec shares the descriptor, so closing may not unlock

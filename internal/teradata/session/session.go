@@ -12,14 +12,13 @@ import (
 	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
-	"dayend/internal/teradata/syntax"
 	"dayend/internal/warehouse"
 )
 
 // Teradata's numbers for what a session refuses.
 const (
 	errDeadlock      = 2631
-	errParcelLength = 2673
+	errParcelLength  = 2673
 	errTooManyETs    = 3510
 	errAbortMessage  = 3513
 	errAbort         = 3514
