@@ -56,7 +56,7 @@ func (t *translator) verify(at syntax.Node, table *catalog.Table, keys []key, ch
 		}
 		terms := make([]string, len(k.columns))
 		for i, c := range k.columns {
-			terms[i] = t.rules.Key(t.value(kept, c))
+			terms[i] = t.rules.Key(t.value(kept, &c))
 		}
 		t.guard(at, "SELECT 1 FROM "+table.Relation+" AS "+kept+" GROUP BY "+strings.Join(terms, ", ")+" HAVING count(*) > 1", k.code, "%s", k.fault)
 	}
@@ -71,7 +71,7 @@ func (t *translator) verify(at syntax.Node, table *catalog.Table, keys []key, ch
 func (t *translator) holding(table *catalog.Table, key, given []catalog.Column, values []scalar.Value) string {
 	terms := make([]string, len(key))
 	for i, c := range key {
-		ours := t.value(kept, c)
+		ours := t.value(kept, &c)
 		if at := among(given, c); at < 0 {
 			terms[i] = ours.SQL + " IS NULL"
 		} else if theirs := (scalar.Value{SQL: values[at].SQL, Type: c.Type}); c.NotNull || values[at].Constant {

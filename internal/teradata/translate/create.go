@@ -76,10 +76,10 @@ func (t *translator) createTable(s *syntax.CreateTable) {
 	if copies && len(s.Columns) > 0 && len(s.Columns) != len(table.Columns) {
 		t.fail(s, errColumnCount, "%d names are listed for %d columns", len(s.Columns), len(table.Columns))
 	}
+	if !copies {
+		table.Columns = make([]catalog.Column, len(s.Columns))
+	}
 	for i, def := range s.Columns {
-		if !copies {
-			table.Columns = append(table.Columns, catalog.Column{})
-		}
 		table.Columns[i] = t.redefined(table.Columns[i], def)
 	}
 	t.storeColumns(s, table.Columns)

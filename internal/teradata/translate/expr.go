@@ -18,9 +18,7 @@ func (t *translator) expr(e syntax.Expr) scalar.Value {
 		}
 	}
 	v := t.evaluate(e)
-	if t.values++; t.values > maxValues || len(v.SQL) > maxSQL {
-		t.fail(e, scalar.Unsupported, "with its aliases and views written out, the statement has over %d expressions or %d MB; compute some in a derived table", maxValues, maxSQL>>20)
-	}
+	t.weigh(e, v.SQL)
 	t.heed(e)
 	return v
 }
@@ -147,14 +145,14 @@ func (t *translator) binary(e *syntax.Binary) scalar.Value {
 	case syntax.Add, syntax.Subtract, syntax.Multiply, syntax.Divide, syntax.Mod, syntax.Power:
 		return t.rules.Arithmetic(string(e.Op), t.expr(e.X), t.expr(e.Y))
 	case syntax.Eq, syntax.Ne, syntax.Lt, syntax.Le, syntax.Gt, syntax.Ge:
-		return truth(t.comparison(e, t.row(e.X), e.Op, t.row(e.Y)))
+		return truth(t.compared(e))
 	}
 	return t.periods(e)
 }
 
 // chain returns the operands of a run of one operator.
 func chain(e *syntax.Binary) []syntax.Expr {
-	operands := []syntax.Expr{e.Y}
+	operands := append(make([]syntax.Expr, 0, 4), e.Y)
 	for left, ok := e.X.(*syntax.Binary); ok && left.Op == e.Op; left, ok = e.X.(*syntax.Binary) {
 		operands, e = append(operands, left.Y), left
 	}

@@ -97,6 +97,9 @@ func (t *translator) rowsOf(n syntax.Name) (schema.Table, relation) {
 }
 
 func (t *translator) view(at syntax.Node, view *catalog.Table) (rows relation) {
+	if rows, ok := t.seen[view.Name]; ok {
+		return rows
+	}
 	t.inView(at, view, func(q *syntax.Query) {
 		if rows = t.query(q); len(rows.columns) != len(view.Columns) && !rows.open {
 			t.fail(q, errColumnCount, "it has %d columns, and its query now gives %d; replace the view", len(view.Columns), len(rows.columns))
@@ -105,6 +108,10 @@ func (t *translator) view(at syntax.Node, view *catalog.Table) (rows relation) {
 	for i := range min(len(rows.columns), len(view.Columns)) {
 		rows.columns[i].Name = view.Columns[i].Name
 	}
+	if t.weigh(at, rows.sql); t.seen == nil {
+		t.seen = map[schema.Table]relation{}
+	}
+	t.seen[view.Name] = rows
 	return rows
 }
 

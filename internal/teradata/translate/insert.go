@@ -45,7 +45,7 @@ func (t *translator) insert(s *syntax.Insert) {
 // inserted returns the columns that so many values go to.
 func (t *translator) inserted(s *syntax.Insert, to target, values int, open bool) (columns []catalog.Column) {
 	for _, name := range s.Columns {
-		columns = append(columns, t.column(to, name, columns))
+		columns = append(columns, t.assigned(to, name, columns))
 	}
 	switch {
 	case columns == nil && (to.open || open):

@@ -46,15 +46,28 @@ func (t *translator) row(e syntax.Expr) []scalar.Value {
 	return []scalar.Value{t.expr(e)}
 }
 
+// compared is comparison for expressions.
+func (t *translator) compared(e *syntax.Binary) string {
+	_, left := e.X.(*syntax.Row)
+	if _, right := e.Y.(*syntax.Row); left || right {
+		return t.comparison(e, t.row(e.X), e.Op, t.row(e.Y))
+	}
+	return t.pair(e, t.expr(e.X), e.Op, t.expr(e.Y))
+}
+
+func (t *translator) pair(at syntax.Node, a scalar.Value, op syntax.Op, b scalar.Value) string {
+	sides, _ := t.rules.Comparable(a, b)
+	t.heed(at)
+	return "(" + sides[0] + " " + string(op) + " " + sides[1] + ")"
+}
+
 func (t *translator) comparison(at syntax.Node, a []scalar.Value, op syntax.Op, b []scalar.Value) string {
 	if len(a) != len(b) || len(a) > 1 && op != syntax.Eq && op != syntax.Ne {
 		t.fail(at, errSubqueryColumns, "%d values cannot be compared by %s with %d", len(a), op, len(b))
 	}
 	terms := make([]string, len(a))
 	for i := range a {
-		sides, _ := t.rules.Comparable(a[i], b[i])
-		t.heed(at)
-		terms[i] = "(" + sides[0] + " " + string(op) + " " + sides[1] + ")"
+		terms[i] = t.pair(at, a[i], op, b[i])
 	}
 	return junction(terms, op == syntax.Eq).SQL
 }

@@ -35,14 +35,19 @@ func (r relation) values(t *translator) []scalar.Value {
 		} else if c.Stored == "" {
 			values[i].SQL = wrapped + ".*"
 		} else {
-			values[i] = t.value(wrapped, c)
+			values[i] = t.value(wrapped, &r.columns[i])
 		}
 	}
 	return values
 }
 
 func selectList(values []scalar.Value, columns []catalog.Column) string {
+	size := len("SELECT ")
+	for i := range values {
+		size += len(values[i].SQL) + len(`,  AS ""`) + len(columns[i].Stored)
+	}
 	var b strings.Builder
+	b.Grow(size)
 	b.WriteString("SELECT ")
 	for i, v := range values {
 		if i > 0 {

@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,9 +34,9 @@ type source struct {
 // item is an entry of a select list, with * expanded.
 type item struct {
 	at      syntax.Node
-	x       syntax.Expr // nil for a column of a *
-	source  *source     // of that
-	column  catalog.Column
+	x       syntax.Expr     // nil for a column of a *
+	source  *source         // of that
+	column  *catalog.Column // the one that it selects, if any
 	alias   string
 	entered bool // it is being translated, so its alias must mean something else
 }
@@ -74,72 +73,86 @@ func (s *source) called(database, table syntax.Ident) bool {
 	return strings.EqualFold(s.name.Name, table.Name) && (database.Name == "" || strings.EqualFold(s.name.Schema, database.Name))
 }
 
-func (s *source) column(name string) (catalog.Column, bool) {
+// column returns the named column, or nil.
+func (s *source) column(name string) *catalog.Column {
 	for i := range s.columns {
-		if strings.EqualFold(s.columns[i].Name, name) {
-			return s.columns[i], true
+		if c := &s.columns[i]; len(c.Name) == len(name) && strings.EqualFold(c.Name, name) {
+			return c
 		}
 	}
-	return catalog.Column{Name: name, Stored: strings.ToLower(name)}, false
+	return nil
+}
+
+// guessed returns a column of a table that is not known.
+func guessed(name string) *catalog.Column {
+	return &catalog.Column{Name: name, Stored: strings.ToLower(name)}
 }
 
 // value returns a column of a relation that the engine calls alias.
-func (t *translator) value(alias string, c catalog.Column) scalar.Value {
+func (t *translator) value(alias string, c *catalog.Column) scalar.Value {
 	if c.Kind == scalar.Null { // the engine has given it some type
 		return t.rules.Null()
 	}
-	return scalar.Value{SQL: alias + "." + warehouse.Quote(c.Stored), Type: c.Type}
+	return scalar.Value{SQL: alias + `."` + strings.ReplaceAll(c.Stored, `"`, `""`) + `"`, Type: c.Type}
 }
 
 // resolve returns what a name means, and the column if it is one. In each
 // scope, from the innermost out, a column comes before an alias.
-func (t *translator) resolve(e *syntax.Column) (scalar.Value, catalog.Column) {
-	var guess *source
+func (t *translator) resolve(e *syntax.Column) (scalar.Value, *catalog.Column) {
+	open := false
 	for s := t.scope; s != nil; s = s.outer {
-		found, open := t.find(s, e)
-		if found == nil && e.Table.Name == "" {
-			if at := s.aliased(e.Name.Name); at >= 0 {
-				t.correlate(s)
-				return t.item(s, at), catalog.Column{Name: e.Name.Name}
-			}
-		}
-		if guess = cmp.Or(guess, open); found != nil {
+		if from, c := t.find(s, e); c != nil {
 			t.correlate(s)
-			c, _ := found.column(e.Name.Name)
-			return s.shown(t.value(found.alias, c)), c
+			return s.shown(t.value(from.alias, c)), c
+		} else if open = open || from != nil; e.Table.Name != "" {
+			continue
+		}
+		if at := s.aliased(e.Name.Name); at >= 0 {
+			t.correlate(s)
+			return t.item(s, at), nil
 		}
 	}
-	switch {
-	case guess != nil:
-		c, _ := guess.column(e.Name.Name)
+	if open {
+		c := guessed(e.Name.Name)
 		return scalar.Value{SQL: warehouse.Quote(c.Stored)}, c
-	case e.Table.Name == "":
+	} else if e.Table.Name == "" {
 		t.fail(e, errNoColumn, "column %s is not found%s", e.Name.Name, schema.DidYouMean(e.Name.Name, t.scope.names()))
 	}
 	t.join(syntax.Name{Span: e.Span, Database: e.Database, Name: e.Table})
 	return t.resolve(e)
 }
 
-// find returns the source in one scope that has a column, or else one that may have it.
-func (t *translator) find(s *scope, e *syntax.Column) (found, open *source) {
+// find returns a column of one scope with its source, or else only a source that may have it.
+func (t *translator) find(s *scope, e *syntax.Column) (found *source, c *catalog.Column) {
 	qualified := e.Table.Name != ""
 	for _, from := range s.sources {
 		if qualified && !from.called(e.Database, e.Table) {
 			continue
 		}
-		switch _, has := from.column(e.Name.Name); {
-		case has && found != nil:
+		switch has := from.column(e.Name.Name); {
+		case has != nil && c != nil:
 			t.fail(e, errAmbiguous, "column %s is ambiguous: both %s and %s have it", e.Name.Name, found.name, from.name)
-		case has, qualified && from.open:
+		case has != nil:
+			found, c = from, has
+		case c == nil && (qualified || from.open):
 			found = from
-		case from.open, qualified:
-			open = from
 		}
 	}
-	if qualified && found == nil && open != nil {
-		t.fail(e, errNoColumn, "column %s is not found in %s%s", e.Name.Name, open.name, schema.DidYouMean(e.Name.Name, (&scope{sources: []*source{open}}).names()))
+	if qualified && found != nil && c == nil {
+		c = t.column(found, e.Name)
 	}
-	return found, open
+	return found, c
+}
+
+// column returns one that a source must have.
+func (t *translator) column(from *source, name syntax.Ident) *catalog.Column {
+	c := from.column(name.Name)
+	if c == nil && from.open {
+		return guessed(name.Name)
+	} else if c == nil {
+		t.fail(name, errNoColumn, "column %s is not found in %s%s", name.Name, from.name, schema.DidYouMean(name.Name, (&scope{sources: []*source{from}}).names()))
+	}
+	return c
 }
 
 // join adds a table that an expression names, and no FROM clause does.
@@ -182,7 +195,12 @@ func (t *translator) item(s *scope, at int) scalar.Value {
 	}
 	inner := t.scope
 	t.scope, it.entered = s, true
-	v := t.expr(it.x)
+	var v scalar.Value
+	if name, ok := it.x.(*syntax.Column); ok {
+		v, it.column = t.resolve(name)
+	} else {
+		v = t.expr(it.x)
+	}
 	t.scope, it.entered = inner, false
 	return v
 }

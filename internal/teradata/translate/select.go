@@ -17,8 +17,9 @@ import (
 func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, partitioned bool) relation {
 	t.vetSelect(sel)
 	s := t.push()
-	for _, it := range sel.Items {
-		s.items = append(s.items, item{at: it, x: it.X, alias: aliasOf(it)})
+	s.items = make([]item, len(sel.Items))
+	for i, it := range sel.Items {
+		s.items[i] = item{at: it, x: it.X, alias: aliasOf(it)}
 	}
 	for _, from := range sel.From {
 		sql := t.source(from)
@@ -33,7 +34,7 @@ func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, part
 	if groupBy == "" && len(sel.GroupBy) > 0 && len(s.groups) == 0 && !partitioned { // by constants alone
 		having = append(having, "count(*) > 0")
 	}
-	values := make([]scalar.Value, len(s.items))
+	values := make([]scalar.Value, len(s.items), len(s.items)+1)
 	rows.columns = make([]catalog.Column, len(s.items))
 	for i := range s.items {
 		values[i], rows.columns[i] = t.output(s, i)
@@ -132,11 +133,11 @@ func (t *translator) expandStars(s *scope) (open bool) {
 			t.fail(star, errSyntax, "* needs a FROM clause")
 		}
 		for _, from := range sources {
-			for _, c := range from.columns {
-				items = append(items, item{at: star, source: from, column: c})
+			for i := range from.columns {
+				items = append(items, item{at: star, source: from, column: &from.columns[i]})
 			}
 			if from.open {
-				items, open = append(items, item{at: star, source: from, column: catalog.Column{Name: "*"}}), true
+				items, open = append(items, item{at: star, source: from, column: &catalog.Column{Name: "*"}}), true
 			}
 		}
 		if t.stars != nil && t.inside == "" && !open {
@@ -163,25 +164,25 @@ func spelledOut(items []item) string {
 func (t *translator) output(s *scope, at int) (v scalar.Value, c catalog.Column) {
 	it := &s.items[at]
 	v, x := t.item(s, at), it.x
-	c = catalog.Column{Name: it.column.Name, Title: it.column.Title, Type: v.Type}
-	if x == nil {
-		return v, c
-	}
-	var title *string
 	for cast, ok := x.(*syntax.Cast); ok; cast, ok = x.(*syntax.Cast) {
-		if x = cast.X; title == nil && cast.Title != nil {
-			title = &cast.Title.Value
+		if x = cast.X; c.Title == nil && cast.Title != nil {
+			c.Title = &cast.Title.Value
 		}
 	}
-	if column, ok := x.(*syntax.Column); it.alias != "" {
-		c.Name = it.alias
-	} else if ok {
-		_, own := t.resolve(column)
-		c.Name, c.Title = own.Name, own.Title
-	} else {
-		c.Title = &it.at.(*syntax.Item).Text
+	name, named := x.(*syntax.Column)
+	if named && it.column == nil && it.alias == "" { // under a cast, or an alias itself
+		_, it.column = t.resolve(name)
 	}
-	c.Title = cmp.Or(title, c.Title)
+	switch c.Type = v.Type; {
+	case it.alias != "":
+		c.Name = it.alias
+	case it.column != nil:
+		c.Name, c.Title = it.column.Name, cmp.Or(c.Title, it.column.Title)
+	case named:
+		c.Name = name.Name.Name
+	default:
+		c.Title = cmp.Or(c.Title, &it.at.(*syntax.Item).Text)
+	}
 	return v, c
 }
 

@@ -57,8 +57,8 @@ func (t *translator) beneath(at syntax.Node, table *catalog.Table, alias string)
 		}
 		columns := make([]catalog.Column, len(sel.Items))
 		for i, it := range sel.Items {
-			if column, ok := it.X.(*syntax.Column); ok && len(s.from) == 0 {
-				_, columns[i] = t.resolve(column)
+			if column, ok := it.X.(*syntax.Column); ok && len(s.from) == 0 && i < len(table.Columns) {
+				columns[i] = *t.column(to.source, column.Name)
 				columns[i].Name = table.Columns[i].Name
 			} else if !to.open {
 				t.refuse(it, "changing a view that computes a column or joins", "change "+to.table.Name.String())
@@ -71,13 +71,10 @@ func (t *translator) beneath(at syntax.Node, table *catalog.Table, alias string)
 
 func (to target) relation() string { return to.table.Relation + " AS " + to.alias }
 
-// column returns one that is assigned to.
-func (t *translator) column(to target, name syntax.Ident, assigned []catalog.Column) catalog.Column {
-	c, ok := to.column(name.Name)
-	if !ok && !to.open {
-		t.fail(name, errNoColumn, "column %s is not found in %s%s", name.Name, to.name, schema.DidYouMean(name.Name, (&scope{sources: []*source{to.source}}).names()))
-	}
-	if among(assigned, c) >= 0 {
+// assigned returns a column that is given a value, and must not be among the earlier ones.
+func (t *translator) assigned(to target, name syntax.Ident, earlier []catalog.Column) catalog.Column {
+	c := *t.column(to.source, name)
+	if among(earlier, c) >= 0 {
 		t.fail(name, errDuplicateColumn, "column %s is given twice", name.Name)
 	}
 	return c

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/syntax"
@@ -13,8 +14,8 @@ import (
 
 // Limits on one statement. An alias is written out wherever it is used, and so is a view, so a short statement can grow without bound.
 const (
-	maxValues = 5_000_000 // expressions translated
-	maxSQL    = 64 << 20  // bytes in one of them
+	maxValues = 1_000_000 // expressions translated
+	maxSQL    = 16 << 20  // bytes in one of them, or in a view
 	maxViews  = 64        // views within views, as on Teradata
 )
 
@@ -54,7 +55,8 @@ type translator struct {
 	context
 
 	values int
-	stars  map[syntax.Span]string // while a view is made: what each * stands for
+	seen   map[schema.Table]relation // views, once translated
+	stars  map[syntax.Span]string    // while a view is made: what each * stands for
 }
 
 // context is where the translator is in the text. A view or a stored expression has one of its own.
@@ -202,6 +204,13 @@ func (t *translator) fail(at syntax.Node, code int, format string, args ...any) 
 // refuse gives up on what Teradata would do.
 func (t *translator) refuse(at syntax.Node, construct, wayRound string) {
 	t.fail(at, scalar.Unsupported, "%s is not supported; %s", construct, wayRound)
+}
+
+// weigh gives up on a statement that has grown too large.
+func (t *translator) weigh(at syntax.Node, sql string) {
+	if t.values++; t.values > maxValues || len(sql) > maxSQL {
+		t.fail(at, scalar.Unsupported, "with its aliases and views written out, the statement has over %d expressions or %d MB; keep some results in a table", maxValues, maxSQL>>20)
+	}
 }
 
 // heed gives up if a rule has failed.

@@ -55,7 +55,7 @@ func (t *translator) where(to target, e syntax.Expr, cursor syntax.Ident) string
 func (t *translator) assignments(to target, all []*syntax.Assignment) (set string, changed []catalog.Column) {
 	terms := make([]string, len(all))
 	for i, a := range all {
-		c := t.column(to, a.Column.Name, changed)
+		c := t.assigned(to, a.Column.Name, changed)
 		if len(a.Subscripts) > 0 {
 			t.refuse(a, "an element of an array", "keep the elements as rows")
 		} else if c.Identity != nil && c.Identity.Always {
