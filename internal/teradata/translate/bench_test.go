@@ -72,7 +72,7 @@ func TestGrowthIsBounded(t *testing.T) {
 
 // FuzzStatement looks for a script that makes the translator panic.
 func FuzzStatement(f *testing.F) {
-	stories, _ := filepath.Glob("testdata/*.txt")
+	stories, _ := filepath.Glob("testdata/*.txtar")
 	for _, path := range stories {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -80,9 +80,11 @@ func FuzzStatement(f *testing.F) {
 		}
 		var tables string
 		for line := range strings.Lines(string(text)) {
-			statement, _, _ := strings.Cut(line, "=>")
-			if f.Add(tables+statement, len(line)%2 == 0); strings.HasPrefix(line, "CREATE") && len(tables) < 300 {
-				tables += statement
+			if !strings.HasSuffix(line, ";\n") {
+				continue
+			}
+			if f.Add(tables+line, len(line)%2 == 0); strings.HasPrefix(line, "CREATE") && len(tables) < 300 {
+				tables += line
 			}
 		}
 	}

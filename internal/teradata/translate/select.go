@@ -232,10 +232,11 @@ func (t *translator) ranked(sel *syntax.Select, rows relation, order string) rel
 	case top != nil:
 		t.fail(sample, errSyntax, "TOP and SAMPLE cannot be used together")
 	case sample.Replacement || len(sample.Strata) > 0 || len(sample.Sizes) != 1:
-		t.refuse(sample, "a SAMPLE with strata, replacement or several sizes", "use QUALIFY ROW_NUMBER() over RANDOM")
+		t.refuse(sample, "a SAMPLE with strata, replacement or several sizes", "select RANDOM in a derived table, and rank by that")
 	default:
 		size := t.expr(sample.Sizes[0])
-		if rank, most = "row_number() OVER (ORDER BY random())", size.SQL; !size.IsInteger() {
+		rows.sql = "SELECT *, random() AS dayend_lot" + rows.from()
+		if rank, most = "row_number() OVER (ORDER BY dayend_lot)", size.SQL; !size.IsInteger() {
 			most = "round(dayend_all * " + most + ")"
 		}
 	}

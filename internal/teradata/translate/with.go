@@ -79,7 +79,8 @@ func (t *translator) defineNamed(w *with, q *namedQuery) {
 	}
 	var seeds, steps []string
 	for i, branch := range branches {
-		uses, rows := q.uses, t.body(branch, nil)
+		uses := q.uses
+		rows := t.body(branch, nil)
 		if i == 0 {
 			q.rows = relation{sql: name, columns: slices.Clone(t.renamed(q, rows, q.Columns)), open: rows.open}
 			for i := range q.rows.columns {
