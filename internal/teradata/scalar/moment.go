@@ -96,14 +96,14 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 	}
 	if to.Kind != Time {
 		if field("", "", format.Year, format.ShortYear); m.Has(format.YearDay) {
-			field(".", "", format.YearDay)
+			template, layout = template+"."+groups[format.YearDay], layout+"-%m-%d"
 		} else {
 			field("-", "01", format.Month, format.ShortMonth, format.LongMonth)
 			field("-", "01", format.Day)
 		}
 	}
 	if to.Kind != Date {
-		field(" ", "00", format.Hour, format.Hour12)
+		field(map[Kind]string{Timestamp: " "}[to.Kind], "00", format.Hour, format.Hour12)
 		field(":", "00", format.Minute)
 		field(":", "00", format.Second)
 		template, layout = template+groups[format.Fraction], layout+"\t"
@@ -116,7 +116,10 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 	if m.Has(format.ShortYear) {
 		sql = call("regexp_replace", sql, `'^(\d\d\D)'`, quote(itoa(m.Century())+`\1`))
 	}
-	if !r.postgres() && m.Has(format.ShortMonth, format.LongMonth, format.YearDay, format.Meridiem) {
+	if m.Has(format.YearDay) {
+		sql = td("year_day", sql)
+	}
+	if !r.postgres() && m.Has(format.ShortMonth, format.LongMonth, format.Meridiem) {
 		layouts := "[" + quote(strings.Replace(layout, "\t", "", 1)) + ", " + quote(strings.Replace(layout, "\t", ".%f", 1)) + "]"
 		return r.cast(call(map[bool]string{false: "strptime", true: "try_strptime"}[try], sql, layouts), to)
 	}
@@ -139,7 +142,7 @@ func (r *Rules) numberDate(v Value, to Type) (Value, *Error) {
 	v = r.whole(v)
 	n, ok := v.asInt()
 	if !ok {
-		return Value{SQL: td("number_date", v.SQL), Type: to}, nil
+		return Value{SQL: td("number_date", v.SQL+" + 19000000"), Type: to}, nil
 	}
 	at, err := time.Parse("20060102", strings.TrimPrefix(itoa(1_0000_00_00+1900_00_00+n), "1"))
 	if err != nil || at.Year() == 0 || n > 8099_12_31 {

@@ -6,9 +6,15 @@ var momentRoutines = []routine{
 	{head: "date(d date) date", body: must("d BETWEEN DATE '0001-01-01' AND DATE '9999-12-31'", "d", badDate, "'Invalid date: ' || CAST(d AS text)")},
 	{head: "stamp(t timestamp) timestamp", body: must("t BETWEEN TIMESTAMP '0001-01-01' AND TIMESTAMP '9999-12-31 23:59:59.999999'", "t", badDate, "'Invalid date: ' || CAST(t AS text)")},
 	{head: "date_number(d date) integer", body: "CAST((extract(year FROM d) - 1900) * 10000 + extract(month FROM d) * 100 + extract(day FROM d) AS integer)"},
-	{head: "civil_date(n integer) date", body: must("n BETWEEN 10101 AND 99991231", "make_date(CAST(floor(n / 1e4) AS integer), CAST(floor(n / 1e2) AS integer) % 100, n % 100)",
-		badDate, "'Invalid date: ' || (n - 19000000) || ' is not (year - 1900) * 10000 + month * 100 + day'")},
-	{head: "number_date(n integer) date", body: "dayend.td_civil_date(n + 19000000)"},
+	{head: "last_day(d date) date", body: "CAST(date_trunc('month', CAST(d AS timestamp)) + INTERVAL '1 month' AS date) - 1"},
+	{head: "civil_date(y integer, m integer, d integer) date",
+		body: must("y BETWEEN 1 AND 9999 AND d >= 1 AND d <= CASE WHEN m = 2 AND y % 4 = 0 AND (y % 100 <> 0 OR y % 400 = 0) THEN 29 WHEN m = 2 THEN 28 "+
+			"WHEN m IN (4, 6, 9, 11) THEN 30 WHEN m BETWEEN 1 AND 12 THEN 31 END", "make_date(y, m, d)", badDate, "'Invalid date: year ' || y || ', month ' || m || ', day ' || d")},
+	{head: "number_date(n integer) date", duckdb: "dayend.td_civil_date(n // 10000, n // 100 % 100, n % 100)", postgres: "dayend.td_civil_date(n / 10000, n / 100 % 100, n % 100)"},
+	// This rewrites a year and a day of it. The engines would take day 366 of a short year for the next year's first.
+	{head: "year_day(s text) text", body: `CASE WHEN NOT s ~ '^\d{4}\.\d{3}.*$' THEN s
+		WHEN CAST(substr(s, 6, 3) AS integer) BETWEEN 1 AND extract(doy FROM CAST(left(s, 4) || '-12-31' AS date))
+		THEN CAST(CAST(left(s, 4) || '-01-01' AS date) + CAST(substr(s, 6, 3) AS integer) - 1 AS text) || substr(s, 9) ELSE 'invalid date text ' || s END`},
 	{head: "month_number(t timestamp) integer", body: "CAST(extract(year FROM t) * 12 + extract(month FROM t) AS integer)"},
 	{head: "microseconds(t timestamp) bigint", duckdb: "epoch_us(t)", postgres: "CAST(extract(epoch FROM t) * 1000000 AS bigint)"},
 	{head: "ticks(t timestamp; tick integer) timestamp", body: must("dayend.td_microseconds(t) % tick = 0", "t", fieldOverflow,
@@ -16,7 +22,6 @@ var momentRoutines = []routine{
 	{head: "add_months(t timestamp, n integer) timestamp", body: must("extract(day FROM t + n * INTERVAL '1 month') = extract(day FROM t)", "dayend.td_stamp(t + n * INTERVAL '1 month')",
 		badDate, "'Invalid date: ' || CAST(CAST(t AS date) AS text) || ' plus ' || n || ' months; ADD_MONTHS gives the month''s last day'")},
 	{head: "cut_ticks(t timestamp; tick integer) timestamp", body: "t - dayend.td_microseconds(t) % tick * INTERVAL '1 microsecond'"},
-	{head: "last_day(d date) date", body: "CAST(date_trunc('month', CAST(d AS timestamp)) + INTERVAL '1 month' AS date) - 1"},
 	{head: "oadd_months(d date, n integer) date",
 		body: "dayend.td_date(CASE WHEN d = dayend.td_last_day(d) THEN dayend.td_last_day(CAST(d + n * INTERVAL '1 month' AS date)) ELSE CAST(d + n * INTERVAL '1 month' AS date) END)"},
 	{head: "weekday(d date; nth integer) date", body: "d - CAST(extract(dow FROM d) - nth + 7 AS integer) % 7"},

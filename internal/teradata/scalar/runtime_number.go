@@ -6,7 +6,7 @@ var numberRoutines = []routine{
 	// DuckDB's error() is volatile, and would keep a join from being hashed; a cast that fails is not.
 	{head: "fail(code integer, message text) boolean", postgres: raiseBody,
 		duckdb: "CAST('" + errorOpen + "' || code || ' ' || message || '" + errorClose + "' AS boolean)"},
-	{head: "raise(code integer, message text) boolean VOLATILE", postgres: raiseBody, duckdb: "dayend.td_fail(code, message)"},
+	{head: "raise(code integer, message text) boolean VOLATILE", postgres: raiseBody, duckdb: "error('" + errorOpen + "' || code || ' ' || message || '" + errorClose + "')"},
 
 	{head: "byteint(n integer) smallint", body: must("n BETWEEN -128 AND 127", "CAST(n AS smallint)", overflow,
 		"'Numeric overflow occurred during computation: ' || n || ' does not fit BYTEINT'")},
