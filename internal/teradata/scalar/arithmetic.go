@@ -154,8 +154,9 @@ func (r *Rules) decimalArithmetic(op string, a, b Value, t Type) string {
 	switch op {
 	case "/":
 		return r.cast(r.quotient(a, b, t), t)
-	case "%":
-		whole = min(aWhole, bWhole)
+	case "%": // DuckDB would take operands that it cannot align in 38 digits for floats
+		aligned := decimalType(min(whole+fraction, maxDigits), fraction)
+		a.SQL, b.SQL, whole = r.cast(a.SQL, aligned), r.cast(b.SQL, aligned), min(aWhole, bWhole)
 	case "*":
 		whole, fraction = aWhole+bWhole, aScale+bScale
 		switch {
@@ -186,20 +187,32 @@ func (r *Rules) asNumber(v Value) Value {
 // quotient divides exactly, and rounds once.
 func (r *Rules) quotient(a, b Value, t Type) string {
 	_, scale := t.digits()
+	up, unit := r.rounding(t) == format.HalfUp, r.exactly(tenTo(-scale))
+	if r.postgres() {
+		return td("quotient", a.SQL+" * "+format.Shift("2", scale)+".", b.SQL, strconv.FormatBool(up)) + " * " + unit
+	}
 	aWhole, aScale := a.Type.digits()
 	bWhole, bScale := b.Type.digits()
-	up := r.rounding(t) == format.HalfUp
-	var units string
-	switch {
-	case r.postgres():
-		units = td("quotient", a.SQL+" * "+format.Shift("2", scale)+".", b.SQL, strconv.FormatBool(up))
-	case !up && aWhole+bScale+scale <= maxDigits:
-		return call("decimal_division", r.cast(a.SQL, decimalType(aWhole+aScale, aScale)), r.cast(b.SQL, decimalType(bWhole+bScale, bScale)), itoa(scale))
-	default:
-		units = td("quotient", td("units", r.cast(a.SQL, decimalType(maxDigits, aScale))), td("units", r.cast(b.SQL, decimalType(maxDigits, bScale))),
-			itoa(scale+bScale-aScale), strconv.FormatBool(up))
+	x, y := r.cast(a.SQL, decimalType(aWhole+aScale, aScale)), r.cast(b.SQL, decimalType(bWhole+bScale, bScale))
+	long := []string{x, y, itoa(scale + bScale - aScale), strconv.FormatBool(up), unit}
+
+	// DuckDB's own division takes a dividend with so many digits before the point, and halves to even.
+	// To take them up, the dividend grows by less than could bring any other quotient to a half.
+	room := maxDigits - bScale - scale - 2
+	if room < 1 {
+		return td("long_quotient", long...)
 	}
-	return units + " * " + r.exactly(tenTo(-scale))
+	nudge := "0."
+	if up {
+		nudge = r.exactly(tenTo(-bScale - scale - 1))
+	}
+	switch {
+	case aWhole > room:
+		return td("wide_quotient", append(long, itoa(scale), nudge, r.cast(tenTo(room-1), decimalType(room+aScale, aScale)))...)
+	case up:
+		x = td("nudged", x, nudge)
+	}
+	return call("decimal_division", x, y, itoa(scale))
 }
 
 func (r *Rules) floatArithmetic(op string, a, b Value) Value {

@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -112,7 +113,21 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 		}
 	}
 	heading := strings.ToLower(badMoments[to.Kind].Msg) + " text "
-	sql = call("regexp_replace", quote(heading)+" || "+sql, quote("(?i)^"+heading+" *"+pattern+" *$"), quote(template))
+	pattern, template = quote("(?i)^"+heading+" *"+pattern+" *$"), quote(template)
+	switch {
+	case to.Kind == Date && readsAs(m, "20010203", "20060102") && !try:
+		return td("compact_date", sql, quote(heading), pattern, template)
+	case to.Kind == Date && readsAs(m, "2001-02-03", time.DateOnly):
+		sql = td("reorder", sql, `'^[1-9]\d{3}-\d\d-\d\d$'`, quote(heading), pattern, template)
+	case to.Kind == Timestamp && readsAs(m, "2001-02-03 04:05:06", time.DateTime):
+		plain := `^[1-9]\d{3}-\d\d-\d\d ([01]\d|2[0-3]):[0-5]\d:[0-5]\d`
+		if last := slices.IndexFunc(m, func(p format.Part) bool { return p.Field == format.Fraction }); last >= 0 {
+			plain += `(\.\d{1,` + itoa(m[last].Width) + `})?`
+		}
+		sql = td("reorder", sql, quote(plain+"$"), quote(heading), pattern, template)
+	default:
+		sql = call("regexp_replace", quote(heading)+" || "+sql, pattern, template)
+	}
 	if m.Has(format.ShortYear) {
 		sql = call("regexp_replace", sql, `'^(\d\d\D)'`, quote(itoa(m.Century())+`\1`))
 	}
@@ -127,6 +142,12 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 		return r.tryCast(sql, to)
 	}
 	return r.cast(sql, to)
+}
+
+// readsAs reports whether a picture reads a sample as Go's layout does.
+func readsAs(m format.Moment, sample, layout string) bool {
+	at, ok := m.Read(sample)
+	return ok && !m.Has(format.Hour12) && at.Format(layout) == sample
 }
 
 // dateNumber returns a date as Teradata stores it: (year - 1900) * 10000 + month * 100 + day.

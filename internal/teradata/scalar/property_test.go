@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,6 +172,12 @@ func TestArithmeticIsExact(t *testing.T) {
 			typ := r.Arithmetic(op, a.column, b.column).Type
 			if r.Err != nil || typ.Kind == scalar.Number && max(a.column.Scale, b.column.Scale) > 15 {
 				continue
+			}
+			if op != "*" && op != "/" || typ.Kind == scalar.Number { // the operands must fit when their points are aligned
+				aligned := scalar.Type{Kind: scalar.Decimal, Precision: 38, Scale: typ.Schema().Scale}
+				if slices.ContainsFunc(slices.Concat(a.constants, b.constants), func(c scalar.Value) bool { return fitted(rational(c), aligned, false) == "E2616" }) {
+					continue
+				}
 			}
 			want := make([]string, sampleRows)
 			for i := range want {

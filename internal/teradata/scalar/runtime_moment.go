@@ -11,6 +11,11 @@ var momentRoutines = []routine{
 		body: must("y BETWEEN 1 AND 9999 AND d >= 1 AND d <= CASE WHEN m = 2 AND y % 4 = 0 AND (y % 100 <> 0 OR y % 400 = 0) THEN 29 WHEN m = 2 THEN 28 "+
 			"WHEN m IN (4, 6, 9, 11) THEN 30 WHEN m BETWEEN 1 AND 12 THEN 31 END", "make_date(y, m, d)", badDate, "'Invalid date: year ' || y || ', month ' || m || ', day ' || d")},
 	{head: "number_date(n integer) date", duckdb: "dayend.td_civil_date(n // 10000, n // 100 % 100, n % 100)", postgres: "dayend.td_civil_date(n / 10000, n / 100 % 100, n % 100)"},
+	// These two spare the commonest texts a regular expression with groups, which is slow.
+	{head: "reorder(s text; plain text, heading text, pattern text, template text) text", body: "CASE WHEN s ~ plain THEN s ELSE regexp_replace(heading || s, pattern, template) END"},
+	{head: "compact_date(s text; heading text, pattern text, template text) date",
+		duckdb:   `CASE WHEN s ~ '^[1-9]\d{7}$' THEN CAST(strptime(s, '%Y%m%d') AS date) ELSE CAST(regexp_replace(heading || s, pattern, template) AS date) END`,
+		postgres: `CAST(CASE WHEN s ~ '^[1-9]\d{7}$' THEN s ELSE regexp_replace(heading || s, pattern, template) END AS date)`},
 	// This rewrites a year and a day of it. The engines would take day 366 of a short year for the next year's first.
 	{head: "year_day(s text) text", body: `CASE WHEN NOT s ~ '^\d{4}\.\d{3}.*$' THEN s
 		WHEN CAST(substr(s, 6, 3) AS integer) BETWEEN 1 AND extract(doy FROM CAST(left(s, 4) || '-12-31' AS date))
@@ -47,8 +52,8 @@ var momentRoutines = []routine{
 		body: `lpad(CASE WHEN s LIKE '-%' THEN '-' ELSE '' END || dayend.td_interval_fields(abs(CAST(split_part(s, '.', 1) AS bigint)), a, b_mark, b, c_mark, c, d_mark, d) ||
 			ltrim(s, '-0123456789'), width, ' ')`},
 
-	{head: "begin(p text) text", body: "split_part(p, '" + periodComma + "', 1)"},
-	{head: "end(p text) text", body: "split_part(p, '" + periodComma + "', 2)"},
+	{head: "begin(p text) text", duckdb: "string_split(p, '" + periodComma + "')[1]", postgres: "split_part(p, '" + periodComma + "', 1)"},
+	{head: "end(p text) text", duckdb: "string_split(p, '" + periodComma + "')[2]", postgres: "split_part(p, '" + periodComma + "', 2)"},
 	{head: "period(a text, b text) text", body: must("a < b", "a || '"+periodComma+"' || b", badPeriod, "'Invalid period: ' || a || ' is not before ' || b")},
 	// The end of the last instant that there is has wrapped round, or has a longer year.
 	{head: "instant(a text, b text) text", body: "a || '" + periodComma + "' || CASE WHEN a < b THEN b ELSE a || '9' END"},

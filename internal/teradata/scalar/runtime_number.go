@@ -24,15 +24,19 @@ var numberRoutines = []routine{
 	{head: "quotient(twice numeric, b numeric; up boolean) numeric",
 		postgres: "div(twice + CASE WHEN NOT up AND abs(mod(twice, 4 * b)) = abs(b) THEN 0 ELSE sign(twice) * abs(b) END, 2 * b)"},
 	// DuckDB has 128 bits, so past them it divides as on paper, with a list of the quotient and the remainder.
-	{head: "units(x numeric) numeric", duckdb: "CAST(replace(CAST(x AS text), '.', '') AS hugeint)"},
+	{head: "units(x numeric) numeric", duckdb: "CAST(replace(CAST(abs(x) AS text), '.', '') AS hugeint)"},
 	{head: "nearest(qr numeric, d numeric; up boolean) numeric",
 		duckdb: "qr[1] + CASE WHEN qr[2] > d - qr[2] OR qr[2] = d - qr[2] AND (up OR qr[1] % 2 = 1) THEN 1 ELSE 0 END"},
 	{head: "divmod(n numeric, d numeric) numeric", duckdb: "[n // d, n % d]"},
 	{head: "long_division(n numeric, d numeric; shift integer) numeric",
 		duckdb: `CASE WHEN n < TRY_CAST('1' || repeat('0', 38 - shift) AS hugeint) AND shift < 38 THEN dayend.td_divmod(n * TRY_CAST('1' || repeat('0', shift) AS hugeint), d)
 			ELSE list_reduce(list_resize([dayend.td_divmod(n, d)], shift + 1), lambda qr, unused: [qr[1] * 10 + qr[2] * 10 // d, qr[2] * 10 % d]) END`},
-	{head: "quotient(a numeric, b numeric; shift integer, up boolean) numeric",
-		duckdb: "CAST(sign(a) * sign(b) * dayend.td_nearest(dayend.td_long_division(abs(a), abs(b), shift), abs(b), up) AS decimal(38,0))"},
+	{head: "long_quotient(a numeric, b numeric; shift integer, up boolean, unit numeric) numeric",
+		duckdb: "CAST(sign(a) * sign(b) * dayend.td_nearest(dayend.td_long_division(dayend.td_units(a), dayend.td_units(b), shift), dayend.td_units(b), up) AS decimal(38,0)) * unit"},
+	{head: "nudged(x numeric; nudge numeric) numeric", duckdb: "x + CAST(sign(x) AS decimal(1,0)) * nudge"},
+	{head: "wide_quotient(a numeric, b numeric; shift integer, up boolean, unit numeric, places integer, nudge numeric, most numeric) numeric",
+		duckdb: `CASE WHEN abs(a) < most THEN decimal_division(CASE WHEN up THEN dayend.td_nudged(cast_to_type(a, most), nudge) ELSE cast_to_type(a, most) END, b, places)
+			ELSE dayend.td_long_quotient(a, b, shift, up, unit) END`},
 	// Two NUMBERs are multiplied in parts, as all the places of their product would leave no room before the point.
 	{head: "product(a numeric, b numeric) numeric", postgres: "a * b",
 		duckdb: "trunc(a) * b + (a - trunc(a)) * trunc(b) + round((a - trunc(a)) * (b - trunc(b)), " + itoa(numberScale) + ")"},
@@ -49,7 +53,7 @@ var numberRoutines = []routine{
 	{head: "if_valid(s text; type text) text UNSAFE",
 		postgres: "BEGIN EXECUTE format('SELECT CAST(%L AS %s)', s, type); RETURN s; EXCEPTION WHEN data_exception THEN RETURN NULL; END"},
 
-	{head: "pointed(s text) text", body: "CASE WHEN s LIKE '0.%' THEN substr(s, 2) WHEN s LIKE '-0.%' THEN '-' || substr(s, 3) ELSE s END"},
+	{head: "pointed(s text) text", body: "CASE WHEN s = '' THEN '0' WHEN s LIKE '0.%' THEN substr(s, 2) WHEN s LIKE '-0.%' THEN '-' || substr(s, 3) ELSE s END"},
 	{head: "suppress(s text; blank integer) text", body: "CASE WHEN blank = 0 THEN s ELSE ltrim(left(s, blank), '0,') || substr(s, blank + 1) END"},
 	{head: "edit_digits(digits text, negative boolean; n integer, pattern text, template text, blank integer, width integer, " + editTail,
 		body: `CASE WHEN length(digits) > n THEN stars WHEN digits = '' AND zero IS NOT NULL THEN zero

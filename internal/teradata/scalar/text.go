@@ -83,10 +83,12 @@ func (r *Rules) upper(v Value) Value {
 
 func (r *Rules) toText(v Value, to Type, how How) (Value, *Error) {
 	strict := r.ANSI && (v.IsText() || how == Explicit)
+	solid := false // it has no blanks
 	if !v.IsText() {
 		if to.Format != "" && !strings.ContainsAny(to.Format, "Xx") { // d (CHAR(8), FORMAT 'YYYYMMDD')
 			v.Format, to.Format = to.Format, ""
 		}
+		solid = v.isMoment() && !strings.ContainsAny(r.Picture(v.Type), "Bb ") || v.IsInteger() && v.Format == "" && how == Explicit
 		if v = r.spell(v, how == Explicit); v.Kind == Unknown {
 			return v, nil
 		}
@@ -119,7 +121,7 @@ func (r *Rules) toText(v Value, to Type, how How) (Value, *Error) {
 	case tooLong:
 		v = Value{SQL: call("left", v.SQL, itoa(to.Length))}
 	}
-	if trim {
+	if trim && !solid {
 		v = r.trimmed(v)
 	}
 	return retype(v, to), nil
