@@ -134,6 +134,9 @@ func (r *Rules) median(v Value, over string) Value {
 	if over != "" {
 		return r.fail(Unsupported, "MEDIAN with OVER is not supported; join to a query that has MEDIAN with GROUP BY")
 	}
+	if v.Constant { // which DuckDB will not sort by
+		return r.extreme("min", v, "")
+	}
 	middle := func(order string) Value {
 		half := Value{SQL: "percentile_disc(0.5) WITHIN GROUP (ORDER BY " + v.SQL + order + ")", Type: v.Type}
 		if v.Kind == Float || v.Kind == Unknown {

@@ -10,12 +10,12 @@ var regexpFunctions = map[string]function{
 		return integerOf(r.text(args[0]).SQL + " ~ " + r.regexp(args[1], or(args, 2, r.Null()), true))
 	}},
 	"REGEXP_SUBSTR": {2, 5, func(r *Rules, args []Value) Value {
-		s, pattern, nth := r.text(args[0]), r.regexp(args[1], or(args, 4, r.Null()), false), r.whole(or(args, 3, r.integer(1))).SQL
-		rest := r.substring([]Value{s, or(args, 2, r.integer(1))}).SQL
+		s, pattern, nth := r.text(args[0]), r.regexp(args[1], or(args, 4, r.Null()), false), r.ordinal(args, 3).SQL
+		rest := r.substring([]Value{s, r.ordinal(args, 2)}).SQL
 		return Value{SQL: r.either(call("regexp_extract_all", rest, pattern)+"["+nth+"]", call("regexp_substr", rest, pattern, "1", nth)), Type: s.varchar(s.Length)}
 	}},
 	"REGEXP_INSTR": {2, 6, func(r *Rules, args []Value) Value {
-		return integerOf(td("regexp_instr", r.text(args[0]).SQL, r.whole(or(args, 2, r.integer(1))).SQL, r.whole(or(args, 3, r.integer(1))).SQL,
+		return integerOf(td("regexp_instr", r.text(args[0]).SQL, r.ordinal(args, 2).SQL, r.ordinal(args, 3).SQL,
 			r.whole(or(args, 4, r.integer(0))).SQL, r.regexp(args[1], or(args, 5, r.Null()), false)))
 	}},
 	"REGEXP_REPLACE": {2, 6, func(r *Rules, args []Value) Value {
@@ -25,7 +25,7 @@ var regexpFunctions = map[string]function{
 		if !ok {
 			return r.fail(Unsupported, "REGEXP_REPLACE takes occurrence 0, for all, or 1; for another, find it with REGEXP_INSTR and give that as the position")
 		}
-		t, with, from := s.varchar(functionLength), r.orEmpty(or(args, 2, r.String(""))), r.whole(or(args, 3, r.integer(1)))
+		t, with, from := s.varchar(functionLength), r.orEmpty(or(args, 2, r.String(""))), r.ordinal(args, 3)
 		if from.Text == "1" {
 			return Value{SQL: call("regexp_replace", s.SQL, pattern, with, flags), Type: t}
 		}

@@ -44,7 +44,9 @@ var textFunctions = map[string]function{
 		}
 		return integerOf(call(r.either("strlen", "octet_length"), r.text(args[0]).SQL))
 	}},
-	"BYTES, BYTE": {1, 1, func(_ *Rules, args []Value) Value { return integerOf(call("octet_length", args[0].SQL)) }},
+	"BYTES, BYTE": {1, 1, func(r *Rules, args []Value) Value {
+		return integerOf(call("octet_length", r.as(args[0], Type{Kind: Varbyte}).SQL))
+	}},
 
 	"POSITION": {2, 2, func(r *Rules, args []Value) Value { return r.index(args[1], args[0]) }},
 	"INDEX":    {2, 2, func(r *Rules, args []Value) Value { return r.index(args[0], args[1]) }},
@@ -53,7 +55,7 @@ var textFunctions = map[string]function{
 		if len(args) == 2 {
 			return integerOf(call("strpos", s, part))
 		}
-		return integerOf(td("instr", s, part, r.whole(args[2]).SQL, r.whole(or(args, 3, r.integer(1))).SQL))
+		return integerOf(td("instr", s, part, r.whole(args[2]).SQL, r.ordinal(args, 3).SQL))
 	}},
 	"OREPLACE": {2, 3, func(r *Rules, args []Value) Value {
 		s := r.text(args[0])
@@ -65,7 +67,7 @@ var textFunctions = map[string]function{
 	}},
 	"STRTOK": {1, 3, func(r *Rules, args []Value) Value {
 		s := r.text(args[0])
-		return Value{SQL: td("strtok", s.SQL, r.text(or(args, 1, r.String(" "))).SQL, r.whole(or(args, 2, r.integer(1))).SQL), Type: s.varchar(s.Length)}
+		return Value{SQL: td("strtok", s.SQL, r.text(or(args, 1, r.String(" "))).SQL, r.ordinal(args, 2).SQL), Type: s.varchar(s.Length)}
 	}},
 
 	"CHR": {1, 1, func(r *Rules, args []Value) Value {
@@ -74,7 +76,7 @@ var textFunctions = map[string]function{
 		if n, ok := code.asInt(); ok && n > 0 {
 			return r.constant(t, string(rune(n%256)))
 		}
-		return Value{SQL: call("chr", code.SQL+" % 256"), Type: t}
+		return Value{SQL: td("chr", code.SQL), Type: t}
 	}},
 	"ASCII": {1, 1, func(r *Rules, args []Value) Value {
 		return integerOf(call("ascii", call("nullif", r.text(args[0]).SQL, "''")))

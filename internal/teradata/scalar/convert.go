@@ -1,6 +1,9 @@
 package scalar
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // How is the way in which a conversion is asked for.
 type How uint8
@@ -153,6 +156,10 @@ func (r *Rules) common(vs []Value) (Type, bool) {
 		if next.Kind != Null {
 			t = next
 		}
+	}
+	if t.isMoment() && slices.ContainsFunc(vs, func(v Value) bool { return v.IsNumber() || v.IsText() && !v.Constant }) {
+		r.fail(mismatch, "Datatype mismatch in THEN/ELSE expression: cast each result to "+t.String())
+		return Type{}, false
 	}
 	if t.Format = ""; t.IsText() && !bounded {
 		t.Kind, t.Length = Varchar, 0

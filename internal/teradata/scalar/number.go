@@ -204,6 +204,15 @@ func (r *Rules) number(v Value) Value {
 	return r.as(v, integerType)
 }
 
+// ordinal converts the argument at i, which counts from 1 and is 1 if it was left out.
+func (r *Rules) ordinal(args []Value, i int) Value {
+	v := r.whole(or(args, i, r.integer(1)))
+	if n, ok := v.asInt(); ok && n >= 1 {
+		return v
+	}
+	return Value{SQL: td("ordinal", v.SQL), Type: integerType}
+}
+
 // whole converts an operand to the engine's own integer, which PostgreSQL's functions insist on.
 func (r *Rules) whole(v Value) Value {
 	if v.Kind == Integer && !v.Constant {

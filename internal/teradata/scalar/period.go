@@ -163,14 +163,11 @@ var periodFunctions = map[string]function{
 		return r.period(args[0], args[1])
 	}},
 	"UNTIL_CHANGED": {0, 0, func(r *Rules, _ []Value) Value { return r.untilChanged(dateType) }},
-	"IS UNTIL_CHANGED": {1, 1, func(r *Rules, args []Value) Value {
-		return Value{SQL: infix(args[0].SQL, "=", r.untilChanged(args[0].Type).SQL), Type: truthType}
-	}},
-	"BEGIN": ofPeriod(func(_ *Rules, begin, _ Value) Value { return begin }),
-	"END":   ofPeriod(func(_ *Rules, _, end Value) Value { return end }),
-	"LAST":  ofPeriod(func(r *Rules, _, end Value) Value { return r.Arithmetic("-", end, r.step(end.Type)) }),
-	"NEXT":  {1, 1, func(r *Rules, args []Value) Value { return r.Arithmetic("+", args[0], r.step(args[0].Type)) }},
-	"PRIOR": {1, 1, func(r *Rules, args []Value) Value { return r.Arithmetic("-", args[0], r.step(args[0].Type)) }},
+	"BEGIN":         ofPeriod(func(_ *Rules, begin, _ Value) Value { return begin }),
+	"END":           ofPeriod(func(_ *Rules, _, end Value) Value { return end }),
+	"LAST":          ofPeriod(func(r *Rules, _, end Value) Value { return r.Arithmetic("-", end, r.step(end.Type)) }),
+	"NEXT":          {1, 1, func(r *Rules, args []Value) Value { return r.Arithmetic("+", args[0], r.step(args[0].Type)) }},
+	"PRIOR":         {1, 1, func(r *Rules, args []Value) Value { return r.Arithmetic("-", args[0], r.step(args[0].Type)) }},
 }
 
 func ofPeriod(pick func(r *Rules, begin, end Value) Value) function {

@@ -57,7 +57,7 @@ func (r *Rules) fail(code int, msg string) Value {
 
 // raise returns a value that fails the statement if the engine computes it.
 func (r *Rules) raise(t Type, err *Error) Value {
-	return Value{SQL: "CASE WHEN " + td("raise", itoa(err.Code), quote(err.Msg)) + " THEN " + r.cast("NULL", t) + " END", Type: t}
+	return Value{SQL: r.cast(td("raise", itoa(err.Code), quote(err.Msg)), t), Type: t}
 }
 
 func (r *Rules) postgres() bool { return r.Dialect.Name() == "postgres" }

@@ -6,7 +6,10 @@ var numberRoutines = []routine{
 	// DuckDB's error() is volatile, and would keep a join from being hashed; a cast that fails is not.
 	{head: "fail(code integer, message text) boolean", postgres: raiseBody,
 		duckdb: "CAST('" + errorOpen + "' || code || ' ' || message || '" + errorClose + "' AS boolean)"},
-	{head: "raise(code integer, message text) boolean VOLATILE", postgres: raiseBody, duckdb: "error('" + errorOpen + "' || code || ' ' || message || '" + errorClose + "')"},
+	// This one is never computed early. DuckDB would drop it from a COALESCE if it could see that it gives only NULL.
+	{head: "raise(code integer, message text) text VOLATILE", postgres: raiseBody,
+		duckdb: "CASE WHEN error('" + errorOpen + "' || code || ' ' || message || '" + errorClose + "') THEN message ELSE 'none' END"},
+	{head: "ordinal(n integer) integer", body: must("n >= 1", "n", badCall, "'a position or an occurrence counts from 1, and cannot be ' || n")},
 
 	{head: "byteint(n integer) smallint", body: must("n BETWEEN -128 AND 127", "CAST(n AS smallint)", overflow,
 		"'Numeric overflow occurred during computation: ' || n || ' does not fit BYTEINT'")},

@@ -9,6 +9,7 @@ var textRoutines = []routine{
 	{head: "substr(s text, start integer, n integer) text", body: "CASE WHEN n >= 0 AND start >= 1 THEN substr(s, start, n) WHEN n >= 0 AND start < 1 THEN left(s, greatest(n + start - 1, 0)) " +
 		orFail(badSubscript, "'SUBSTR: string subscript out of bounds: ' || n || ' characters from ' || start || ' of ''' || s || ''''")},
 	{head: "right(s text, n integer) text", body: must("n >= 0", "right(s, n)", badSubscript, "'RIGHT: string subscript out of bounds: ' || n || ' characters of ''' || s || ''''")},
+	{head: "chr(n integer) text", body: must("n >= 0", "chr(n % 256)", badCall, "'CHR cannot take ' || n")},
 	{head: "initcap(s text) text", postgres: "initcap(s)",
 		duckdb: `array_to_string(list_transform(regexp_extract_all(s, '[\pL\pN]+|[^\pL\pN]+'), lambda w: upper(w[1]) || lower(w[2:])), '')`},
 	{head: "instr(s text, part text, start integer, nth integer) integer",
@@ -17,7 +18,7 @@ var textRoutines = []routine{
 		postgres: `CASE WHEN s || part || start || nth IS NOT NULL THEN coalesce((SELECT i FROM generate_series(1, length(s)) AS i WHERE substr(s, i, length(part)) = part
 			AND (start > 0 AND i >= start OR start < 0 AND i <= length(s) + 1 + start) ORDER BY i * sign(start) OFFSET nth - 1 LIMIT 1), 0) END`},
 	{head: "strtok(s text, marks text, nth integer) text",
-		duckdb:   "list_filter(string_split(translate(s, marks, repeat(left(marks, 1), length(marks))), left(marks, 1)), lambda token: token <> '')[greatest(nth, 0)]",
+		duckdb:   "list_filter(string_split(translate(s, marks, repeat(left(marks, 1), length(marks))), left(marks, 1)), lambda token: token <> '')[nth]",
 		postgres: "(array_remove(string_to_array(translate(s, marks, repeat(left(marks, 1), length(marks))), left(marks, 1)), ''))[nth]"},
 	{head: "char2hexint(s text; digits integer) text",
 		duckdb:   "array_to_string(list_transform(regexp_extract_all(s, '(?s).'), lambda c: printf('%0' || digits || 'X', unicode(c))), '')",
