@@ -16,7 +16,7 @@ var regexpFunctions = map[string]function{
 	}},
 	"REGEXP_INSTR": {2, 6, func(r *Rules, args []Value) Value {
 		return integerOf(td("regexp_instr", r.text(args[0]).SQL, r.ordinal(args, 2).SQL, r.ordinal(args, 3).SQL,
-			r.whole(or(args, 4, r.integer(0))).SQL, r.regexp(args[1], or(args, 5, r.Null()), false)))
+			castAs(r.whole(or(args, 4, r.integer(0))).SQL+" <> 0", "integer"), r.regexp(args[1], or(args, 5, r.Null()), false)))
 	}},
 	"REGEXP_REPLACE": {2, 6, func(r *Rules, args []Value) Value {
 		s, pattern := r.text(args[0]), r.regexp(args[1], or(args, 5, r.Null()), false)

@@ -59,6 +59,9 @@ var textFunctions = map[string]function{
 	}},
 	"OREPLACE": {2, 3, func(r *Rules, args []Value) Value {
 		s := r.text(args[0])
+		if r.postgres() && strings.Contains(args[1].Text, "\x00") { // which its text never has
+			args = []Value{s, r.String("")}
+		}
 		return Value{SQL: call("replace", s.SQL, r.orEmpty(args[1]), r.orEmpty(or(args, 2, r.String("")))), Type: s.varchar(functionLength)}
 	}},
 	"OTRANSLATE": {3, 3, func(r *Rules, args []Value) Value {
@@ -73,7 +76,7 @@ var textFunctions = map[string]function{
 	"CHR": {1, 1, func(r *Rules, args []Value) Value {
 		t := Type{Kind: Varchar, Length: 1, CaseSpecific: r.ANSI}
 		code := r.whole(args[0])
-		if n, ok := code.asInt(); ok && n > 0 {
+		if n, ok := code.asInt(); ok && n >= 0 {
 			return r.constant(t, string(rune(n%256)))
 		}
 		return Value{SQL: td("chr", code.SQL), Type: t}

@@ -27,6 +27,7 @@ var symptoms = []struct {
 	{divisionByZero, errDivision.Msg, []string{"sqlstate 22012", "division by zero"}},
 	{badDateText, "Invalid date supplied", []string{"sqlstate 22007", "sqlstate 22008", "date field value out of range", "date out of range", "invalid date field format", "could not parse string"}},
 	{badArgument, "Bad argument for a function", []string{"sqlstate 2201e", "sqlstate 2201f", "input is out of range"}},
+	{Unsupported, "PostgreSQL's text cannot hold the character 0; use another", []string{"null character not permitted"}},
 	{truncation, "Right truncation of string data", []string{"sqlstate 22001"}},
 	{badCharacter, "Bad character in format or data", []string{"sqlstate 22p02"}},
 	{overflow, "Numeric overflow occurred during computation", []string{

@@ -24,7 +24,7 @@ func menagerie(r *scalar.Rules) []scalar.Value {
 	return []scalar.Value{
 		r.Null(), r.Number("1"), r.Number("0"), r.Number("-300"), r.Number("100000"), cast("2", scalar.Type{Kind: scalar.BigInt}), r.Number("2.50"), r.Number("1.5E0"),
 		cast("0.5", scalar.Type{Kind: scalar.Decimal, Precision: 38, Scale: 30}), cast("3", scalar.Type{Kind: scalar.Decimal, Precision: 38}), cast("1.5", scalar.Type{Kind: scalar.Number}),
-		r.String("12"), r.String(""), r.String("MM"), r.String("999"), r.String("2024-03-05"), cast("1", scalar.Type{Kind: scalar.Char, Length: 3}), literal(scalar.Varbyte, "0A"),
+		r.String("12"), r.String(""), r.String("MM"), r.String("999"), r.String("24/03/05"), cast("1", scalar.Type{Kind: scalar.Char, Length: 3}), literal(scalar.Varbyte, "0A"),
 		literal(scalar.Date, "2024-03-05"), literal(scalar.Time, "10:00:00"), literal(scalar.Timestamp, "2024-03-05 10:00:00.5"), literal(scalar.Period, "(2024-01-01, 2024-02-01)"),
 		interval(scalar.Day, scalar.Day, "1"), interval(scalar.Year, scalar.Month, "1-02"), interval(scalar.Minute, scalar.Second, "1:02.5"),
 	}
@@ -87,7 +87,9 @@ func TestAnyTypes(t *testing.T) {
 					}
 					answers = append(answers, got)
 				}
-				if len(answers) == 2 && answers[0] != answers[1] && !strings.Contains(rule.name, "TIME") && rule.name != "NOW" && rule.name != "RANDOM" {
+				// With a NULL beside it, an engine may not compute an operand that would fail.
+				varies := strings.Contains(rule.name, "TIME") || rule.name == "NOW" || rule.name == "RANDOM" || slices.Contains(constants, r.Null())
+				if len(answers) == 2 && answers[0] != answers[1] && !varies {
 					t.Errorf("%s: constants give %q, and columns %q", what, answers[0], answers[1])
 				}
 			}
