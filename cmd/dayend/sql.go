@@ -20,10 +20,12 @@ func sqlCommand() *cobra.Command {
 		Long: `Run SQL from the argument or standard input, and print each result. It stops at the first error.
 It works while a batch is running, and inside a job's command.`,
 		Example: `  dayend sql "select * from dw.customer limit 5"
-  dayend sql --format csv < report.sql > report.csv`,
+  dayend sql --format csv < report.sql > report.csv
+  dayend sql --dialect teradata "sel top 5 * from dw.customer"`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	connection := cmd.Flags().String("connection", project.DefaultConnection, "a connection in dayend.yaml, or repository")
+	dialect := cmd.Flags().String("dialect", "", "teradata, if the SQL is not the connection's own")
 	reason := cmd.Flags().String("reason", "", "why, for the record of a write")
 	format := cmd.Flags().String("format", "table", "table, csv or json")
 	asJSON := cmd.Flags().Bool("json", false, "the same as --format json")
@@ -34,6 +36,9 @@ It works while a batch is running, and inside a job's command.`,
 		newResult, ok := resultFormats[*format]
 		if !ok {
 			return batch.Usagef("--format is table, csv or json, not %q", *format)
+		}
+		if *dialect != "" && !strings.EqualFold(*dialect, "teradata") {
+			return batch.Usagef("--dialect is teradata, not %q; for the connection's own SQL, leave it out", *dialect)
 		}
 		dir, err := findHome(cmd)
 		if err != nil {
@@ -56,7 +61,7 @@ It works while a batch is running, and inside a job's command.`,
 			script = strings.TrimPrefix(string(text), "\ufeff")
 		}
 		out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
-		sql := batch.SQL{Connection: name, Script: script, Reason: *reason}
+		sql := batch.SQL{Connection: name, Script: script, Reason: *reason, Teradata: *dialect != ""}
 		return batch.RunSQL(cmd.Context(), settings, sql, newProgress(cmd.ErrOrStderr()).Note, func(db batch.Querier, statement string) error {
 			result := newResult(out)
 			_, err := db.Query(cmd.Context(), statement, result)

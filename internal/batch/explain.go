@@ -43,6 +43,9 @@ func (h *Home) Explain(ctx context.Context, job *project.Job, date calendar.Date
 		}
 		return err
 	case project.SQL:
+		if job.Teradata != nil {
+			return h.ExplainTeradata(ctx, order, w)
+		}
 		for _, statement := range sqltext.Split(order.Bind(job.SQL)) {
 			fmt.Fprintf(w, "%s\n;\n\n", statement.Text)
 		}
@@ -76,15 +79,18 @@ func (h *Home) explainTable(ctx context.Context, board *schedule.Board, order ta
 	before := slices.DeleteFunc(slices.Clone(h.Jobs), func(other *project.Job) bool {
 		return !upstream[other] || other == job || other.Table == nil || other.Connection != job.Connection
 	})
-	schemas := pipeline.Schemas(order.Table)
+	schemas, tables := pipeline.Schemas(order.Table), []*project.Table{order.Table}
 	for _, other := range before {
-		schemas = append(schemas, pipeline.Schemas(other.Table)...)
+		schemas, tables = append(schemas, pipeline.Schemas(other.Table)...), append(tables, other.Table)
 	}
 	session, err := h.Databases.Prepared(ctx, h.Connections[job.Connection], slices.Compact(slices.Sorted(slices.Values(schemas)))...)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
+	if err := pipeline.Prepare(ctx, session, tables...); err != nil {
+		return err
+	}
 	err = warehouse.Transact(ctx, session, func() error {
 		for _, other := range before {
 			columns, err := session.Columns(ctx, other.Table.Name)

@@ -49,6 +49,9 @@ func (f fitting) values(columns schema.Columns) string {
 			if value = warehouse.Quote(f.given[at].Name); f.given[at].Type != c.Type && (!c.Type.IsText() || !f.given[at].Type.IsText()) {
 				value = f.cast(value, c.Type)
 			}
+			if d := f.declared.Index(c.Name); d >= 0 && f.declared[d].Type.Kind == schema.Char && f.given[at].Type.Kind == schema.Varchar && c.Type.IsText() {
+				value = "rtrim(" + value + ", ' ')" // a char has no padding, even where the engine keeps it as text
+			}
 		} else if at := slices.IndexFunc(stamps, func(s apply.Stamp) bool { return strings.EqualFold(s.Column, c.Name) }); at >= 0 {
 			value = f.target.Constant(stamps[at])
 		}

@@ -42,6 +42,9 @@ const (
 // Run commits the load or changes nothing. Rejects and what checks found are stored either way.
 // The ledger must have been prepared, and the table's schema made.
 func Run(ctx context.Context, s warehouse.Session, l Load) (ledger.Entry, error) {
+	if err := Prepare(ctx, s, &l.Table); err != nil {
+		return ledger.Entry{}, err
+	}
 	entry, err := newRun(s, l).commit(ctx)
 	if errors.Is(err, errUnplaced) {
 		l.Progress = nil
@@ -94,6 +97,8 @@ type run struct {
 	dossier  ledger.Dossier
 	faults   []string // the checks that stop the load, so far
 
+	selected schema.Columns // the CHARs that a Teradata query gives
+
 	placed bool   // the source is staged, and each row has its flatfile.PlaceColumn
 	files  *files // the source, if it is files
 }
@@ -135,6 +140,9 @@ func (r *run) change(ctx context.Context) error {
 	r.Table.Rules = r.Table.Without(func(column string) bool { // a date is not held to the columns that later ones added
 		return !source.columns().Has(column) && slices.Contains(r.standing.NewColumns, column)
 	})
+	if err := r.declare(ctx, mirrorIsNew); err != nil {
+		return err
+	}
 	if err := r.adopt(ctx); err != nil {
 		return err
 	}

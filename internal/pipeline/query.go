@@ -52,7 +52,7 @@ type query struct {
 
 func (r *run) openQuery(ctx context.Context) (source, error) {
 	statements := sqltext.Split(r.Table.Select)
-	if len(statements) != 1 {
+	if len(statements) != 1 && r.Table.Teradata == nil {
 		return nil, fmt.Errorf("select must be one query, not %d", len(statements))
 	}
 	q := &query{run: r, text: statements[0].Text}
@@ -66,7 +66,10 @@ func (r *run) openQuery(ctx context.Context) (source, error) {
 			return nil, err
 		}
 	}
-	var err error
+	err := q.translate(ctx)
+	if err != nil {
+		return nil, err
+	}
 	q.given, err = r.session.Describe(ctx, q.text)
 	return q, err
 }

@@ -79,7 +79,7 @@ func CheckTable(t *Table) []error {
 		seen[strings.ToLower(c.Name)] = true
 	}
 	switch {
-	case t.Extract != nil:
+	case t.Extract != nil, t.Teradata != nil:
 	case t.Select == "":
 		errs = append(errs, t.Layout.Check(t.Columns)...)
 	case !sqltext.IsQuery(t.Select):
@@ -87,7 +87,7 @@ func CheckTable(t *Table) []error {
 	}
 	if len(t.Columns) > 0 {
 		errs.checkColumns(t, t.Columns.Names(), "the declared columns")
-	} else if names, _ := sqltext.Output(t.Select); names != nil {
+	} else if names, _ := sqltext.Output(t.Select); names != nil && t.Teradata == nil {
 		errs.checkColumns(t, names, "the select")
 	}
 	return errs

@@ -45,7 +45,9 @@ func (l *linker) findTables(d *draft) {
 			d.writes = append(d.writes, l.place(d.Connection, t))
 		}
 	}
-	if d.Kind == SQL {
+	if d.Teradata != nil {
+		l.findTeradataTables(d)
+	} else if d.Kind == SQL {
 		add(d.SQL)
 	}
 	if d.Output != nil {
@@ -54,7 +56,9 @@ func (l *linker) findTables(d *draft) {
 		}
 	}
 	for _, t := range d.tables() {
-		add(t.Select)
+		if t.Teradata == nil {
+			add(t.Select)
+		}
 		add(t.Rule.DeletedWhen)
 	}
 	for _, at := range d.writes {

@@ -33,6 +33,7 @@ func fingerprint(j *Job) string {
 			d.literals[name] = fmt.Sprintf(":%d%q", value.Kind, value.Text)
 		}
 		d.sql("sql", j.SQL)
+		j.Teradata.digest(d)
 	}
 	for _, t := range j.tables() {
 		d.table(t)

@@ -136,7 +136,9 @@ func (r *jobReader) job(f field) {
 	d.reads, d.writes = r.places(get("reads"), d), r.places(get("writes"), d)
 	d.Command = r.text(get("run"))
 	d.Steps = r.steps(get("scripts"))
+	d.Teradata = r.dialect(get("dialect"))
 	d.SQL = r.sql(get("sql"))
+	r.vetTeradata(d, get("sql"), d.SQL)
 	switch d.Kind {
 	case Load, Select, Extract:
 		r.drafts = append(r.drafts, r.tableJob(d)...)

@@ -74,6 +74,7 @@ var jobKeys = slices.Concat(keys{
 	{"report", reportKeys.shape(), "Write queries to a workbook or a Word document.", nil},
 	{"backup", backupKeys.shape(), "Copy tables and the repository to a verified set of files.", nil},
 	{"sql", someSQL, "Run statements, or those in a .sql file.", nil},
+	{"dialect", shape{"const": "teradata"}, "The select or the sql is Teradata's. Default: the connection's own.", []Kind{Select, SQL}},
 	{"run", aScalar, "Run a shell command.", nil},
 	{"scripts", either(shape{"const": true}, mapOf(aScalar)), "Run the scripts in APP/SYSTEM/JOB/bin, or these commands by name.", nil},
 

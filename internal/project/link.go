@@ -129,7 +129,7 @@ func disagreement(a, b *Table) string {
 // checkSelectedColumns checks the columns that a job names when it selects *
 // from a table whose columns are declared.
 func (l *linker) checkSelectedColumns(d *draft) {
-	if d.Kind != Select || len(d.Table.Columns) > 0 {
+	if d.Kind != Select || d.Teradata != nil || len(d.Table.Columns) > 0 {
 		return
 	}
 	_, table := sqltext.Output(d.Table.Select)

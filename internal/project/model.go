@@ -80,6 +80,7 @@ type Job struct {
 	Connection string                  // all but barriers and shell jobs
 	Params     map[string]schema.Value // by lower-case name; a part's values are among them
 	Repeatable bool
+	Teradata   *Teradata // Select and SQL: set if they are in Teradata's dialect
 
 	Table   *Table // Load, Select and Extract
 	Initial *Table // Table as it is on the first date, if that differs
@@ -115,7 +116,8 @@ type Table struct {
 	Layout      flatfile.Layout
 	MaxRejects  int64
 	Select      string
-	ReadsItself bool // Select names this table, or its Current
+	ReadsItself bool      // Select names this table, or its Current
+	Teradata    *Teradata // set if Select is in Teradata's dialect
 	Extract     *ExtractSpec
 
 	Columns schema.Columns // as declared; may be empty

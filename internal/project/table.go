@@ -96,6 +96,9 @@ func (r *jobReader) table(d *draft, stated, load fields) *tableSpec {
 		r.load(get("load"), load, t)
 	} else if d.Kind == Extract {
 		t.Extract = r.extract(d, stated)
+	} else if t.Teradata = d.Teradata; t.Teradata != nil {
+		t.Select = r.sql(get("select"))
+		r.vetTeradata(d, get("select"), t.Select)
 	} else if t.Select = r.sql(get("select")); sqltext.IsQuery(t.Select) {
 		t.Select = sqltext.Split(t.Select)[0].Text
 	}

@@ -1,8 +1,10 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +12,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"dayend/internal/schema"
+	"dayend/internal/sqltext"
 	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
 )
 
 // Teradata is how the site's Teradata was set up, and where its logons now lead.
@@ -80,5 +84,90 @@ func eitherWord(usual, other string) func(string) (bool, error) {
 			return false, fmt.Errorf("write %s or %s, not %q", usual, other, text)
 		}
 		return strings.EqualFold(text, other), nil
+	}
+}
+
+// dialect returns the site's settings if a job's SQL is Teradata's.
+func (r *jobReader) dialect(f field) (t *Teradata) {
+	parsed(&r.reader, f, &t, func(text string) (*Teradata, error) {
+		if !strings.EqualFold(text, "teradata") {
+			return nil, fmt.Errorf("write teradata, not %q; for the connection's own SQL, leave it out", text)
+		}
+		return &r.settings.Teradata, nil
+	})
+	return t
+}
+
+// vetTeradata notes each syntax error in a job's SQL, which f states or names.
+func (r *jobReader) vetTeradata(d *draft, f field, sql string) {
+	if d.Teradata == nil || sql == "" {
+		return
+	}
+	file, err := syntax.Parse(sql)
+	for _, s := range file.Stmts {
+		if bad, ok := s.(*syntax.Bad); ok {
+			r.problems.add(r.sqlLine(f, bad.Err.Line), "%s: %s", f.key, bad.Err.Message)
+		}
+	}
+	for _, p := range file.Placeholders {
+		line, _ := p.Start.Position(sql)
+		r.problems.add(r.sqlLine(f, line), "%s: nothing replaces %s here; write the name itself, or :name for a value in params", f.key, syntax.Text(sql, p))
+	}
+	if err == nil && d.Kind == Select && !isTeradataQuery(file.Stmts) {
+		r.fail(f, "select: this must be one query, such as SEL * FROM stg.acct; other statements belong in a sql job")
+	}
+}
+
+func isTeradataQuery(stmts []syntax.Stmt) bool {
+	if len(stmts) != 1 {
+		return false
+	}
+	if locking, ok := stmts[0].(*syntax.Locking); ok {
+		return isTeradataQuery([]syntax.Stmt{locking.Stmt})
+	}
+	_, ok := stmts[0].(*syntax.Query)
+	return ok
+}
+
+// sqlLine returns where a line of the SQL that f states or names is.
+func (r *jobReader) sqlLine(f field, line int) Pos {
+	if f.is(yaml.MappingNode) {
+		stated := r.mapping(f)
+		f = cmp.Or(stated.get(r.engine), stated.get("default"))
+	}
+	switch name := strings.TrimSpace(f.value.Value); {
+	case strings.EqualFold(filepath.Ext(name), ".sql") && !strings.Contains(name, "\n"):
+		return Pos{name, line}
+	case f.value.Style&yaml.LiteralStyle != 0:
+		return Pos{r.file, f.value.Line + line}
+	}
+	return Pos{r.file, f.value.Line} // YAML has joined its lines
+}
+
+// findTeradataTables adds the tables that a job's Teradata SQL names to those that it declares.
+func (l *linker) findTeradataTables(d *draft) {
+	scripts := []string{d.SQL}
+	for _, t := range d.tables() {
+		scripts = append(scripts, t.Select)
+	}
+	for _, script := range scripts {
+		file, _ := syntax.Parse(script) // vetTeradata has reported it
+		finder := sqltext.Teradata{Database: d.Teradata.Database}
+		for _, s := range file.Stmts {
+			reads, writes := finder.Tables(s)
+			for _, t := range reads {
+				d.reads = append(d.reads, l.place(d.Connection, t))
+			}
+			for _, t := range writes {
+				d.writes = append(d.writes, l.place(d.Connection, t))
+			}
+		}
+	}
+}
+
+// digest adds the settings that change what SQL means.
+func (t *Teradata) digest(d digest) {
+	if t != nil {
+		d.add("teradata", t.Database, fmt.Sprint(t.ANSI, t.ANSIDate, t.RoundHalfUp, t.MaxDecimal))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"dayend/internal/pipeline"
 	"dayend/internal/repository"
 	"dayend/internal/sqltext"
+	"dayend/internal/teradata/catalog"
 	"dayend/internal/warehouse"
 )
 
@@ -24,10 +25,17 @@ func (s Site) statements(ctx context.Context, o Order, a repository.Attempt, log
 	}
 	defer session.Close()
 
+	if o.Job.Teradata != nil {
+		err := s.teradata(ctx, session, script, &entry, log)
+		return entry, err
+	}
 	statements := sqltext.Split(script)
 	execute := func() error {
 		for _, statement := range statements {
 			n, err := session.Exec(ctx, statement.Text)
+			if err == nil {
+				err = catalog.Catalog{Engine: session}.Follow(ctx, statement.Text)
+			}
 			if err != nil {
 				return fmt.Errorf("the statement on line %d of its SQL: %w", statement.Line, err)
 			}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"dayend/internal/schema"
 	"dayend/internal/teradata/scalar"
@@ -16,6 +17,11 @@ func (c Catalog) Declare(ctx context.Context, name schema.Table, declared schema
 		if err := c.Forget(ctx, name); err != nil {
 			return err
 		}
+	}
+	if !slices.ContainsFunc(declared, func(d schema.Column) bool {
+		return d.Type.IsText() || d.Type.Kind == schema.Time || d.Type.Kind == schema.Timestamp
+	}) {
+		return nil
 	}
 	r, err := c.record(ctx, name)
 	if err != nil {

@@ -15,32 +15,27 @@ import (
 	"dayend/internal/warehouse"
 )
 
-// one returns a request of one of r's statements.
-func (r *request) one(i int) *request {
-	return &request{src: r.src, first: r.first, stmts: r.stmts[i : i+1], lines: r.lines[i : i+1], sink: r.sink}
+// Statement is one of a script's, as a request of its own.
+type Statement struct {
+	Request
+	Kind string // as a Result has it
 }
 
-// Script runs each statement as a request, and calls done after each, until one
-// fails. If one does not parse, none runs. It is an error to leave work uncommitted.
-func (s *Session) Script(ctx context.Context, script string, sink Sink, done func(Result) error) error {
+// Split returns a script's statements, or its first syntax error.
+func Split(script string) ([]Statement, error) {
 	r := parse(Request{Text: script})
-	r.sink = sink
-	return s.script(ctx, r, done)
+	if err := r.syntaxError(); err != nil {
+		return nil, r.fault(err)
+	}
+	statements := make([]Statement, len(r.stmts))
+	for i, stmt := range r.stmts {
+		statements[i] = Statement{Request{Text: syntax.Text(script, stmt), Line: r.lines[i]}, kindOf(stmt)}
+	}
+	return statements, nil
 }
 
-func (s *Session) script(ctx context.Context, r *request, done func(Result) error) error {
-	if err := r.syntaxError(); err != nil {
-		return &Failure{Err: r.fault(err), Statement: r.at + 1}
-	}
-	for i := range r.stmts {
-		results, err := s.run(ctx, r.one(i))
-		if err != nil {
-			return err
-		}
-		if err := done(results[0]); err != nil {
-			return err
-		}
-	}
+// Unfinished returns an error if a script that ends here loses work.
+func (s *Session) Unfinished() error {
 	switch {
 	case s.tx.depth > 0:
 		return errors.New("a BT has no ET, so its statements were rolled back")
@@ -50,28 +45,38 @@ func (s *Session) script(ctx context.Context, r *request, done func(Result) erro
 	return nil
 }
 
-// Atomically is Script in one transaction of the engine's, whatever BT, ET,
-// COMMIT and DDL the script has. The engine's statements in last are part of it
-// too; it may be called more than once. An error that is warehouse.ErrCommit
-// leaves it open whether the transaction committed.
-func (s *Session) Atomically(ctx context.Context, script string, done func(Result) error, last func(context.Context) error) error {
+// Atomically runs each statement of a script as a request, calls done after each,
+// and closes the session. Whatever BT, ET, COMMIT and DDL the script has, it is all
+// one transaction of the engine's, which ends with last. That may be called more than
+// once. An error that is warehouse.ErrCommit leaves it open whether it committed.
+func (s *Session) Atomically(ctx context.Context, script string, done func(Result), last func(context.Context) error) error {
 	defer s.Close()
+	statements, err := Split(script)
+	if err != nil {
+		return err
+	}
 	s.whole = true
-	r := parse(Request{Text: script})
-	err := s.lockAhead(ctx, r.stmts)
-	if err == nil {
-		err = s.script(ctx, r, done)
+	if err := s.lockAhead(ctx, parse(Request{Text: script}).stmts); err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.begin(ctx)
+	if err := s.begin(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = last(ctx)
+	for _, statement := range statements {
+		results, err := s.Run(ctx, statement.Request, nil)
+		if err != nil {
+			return err
+		}
+		done(results[0])
 	}
-	if s.whole = false; err != nil {
+	if err := s.Unfinished(); err != nil {
+		return err
+	}
+	if err := last(ctx); err != nil {
 		return err
 	}
 	s.journal(0, last)
+	s.whole = false
 	return s.commit(ctx)
 }
 

@@ -96,7 +96,9 @@ func (s *Session) refresh(ctx context.Context) error {
 }
 
 func (s *Session) replay(ctx context.Context) error {
-	if s.tx.size > maxJournal {
+	if s.onPostgres() {
+		return errors.New("there is no journal")
+	} else if s.tx.size > maxJournal {
 		return fmt.Errorf("it has over %d MB of statements", maxJournal>>20)
 	}
 	for pause := firstPause; ; {
@@ -217,7 +219,7 @@ func (s *Session) savepoint(ctx context.Context) error {
 // It reports whether earlier requests were undone, and fails only if the session is lost.
 func (s *Session) undo(ctx context.Context, before mark, fault *scalar.Error, cause error) (earlier bool, lost error) {
 	switch code := fault.Code; {
-	case !s.opts.ANSI, s.whole, code == errAbort, code == errAbortMessage, code == errDeadlock, errors.Is(cause, warehouse.ErrCommit), !s.tx.begun && s.tx.doomed == nil:
+	case !s.opts.ANSI, s.whole, code == errAbort, code == errAbortMessage, code == errDeadlock, errors.Is(cause, warehouse.ErrCommit):
 		return before.open, s.rollback(ctx)
 	case s.tx.doomed != nil:
 		return false, nil

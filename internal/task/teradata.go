@@ -1,0 +1,52 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"dayend/internal/ledger"
+	"dayend/internal/teradata/session"
+	"dayend/internal/warehouse"
+)
+
+func (s Site) logon(ctx context.Context, engine warehouse.Session) (*session.Session, error) {
+	return session.Open(ctx, engine, session.Options{Settings: s.Teradata.Settings, Database: s.Teradata.Database})
+}
+
+// teradata runs a sql job's statements in Teradata's dialect. They and the ledger's entry are always one transaction.
+func (s Site) teradata(ctx context.Context, engine warehouse.Session, script string, entry *ledger.Entry, log io.Writer) error {
+	logon, err := s.logon(ctx, engine)
+	if err != nil {
+		return err
+	}
+	return logon.Atomically(ctx, script, func(r session.Result) {
+		fmt.Fprintf(log, "line %d: %s, %d rows\n", r.Line, r.Kind, r.Count)
+		if !slices.Contains([]string{"SELECT", "HELP", "SHOW"}, r.Kind) {
+			entry.Written += r.Count
+		}
+	}, func(ctx context.Context) error {
+		standing, err := ledger.Read(ctx, engine, entry.Table, entry.Rule, entry.Date)
+		if err != nil {
+			return err
+		}
+		entry.Version = standing.Version + 1
+		return ledger.Write(ctx, engine, *entry)
+	})
+}
+
+// ExplainTeradata writes the engine's statements for a sql job in Teradata's dialect.
+func (s Site) ExplainTeradata(ctx context.Context, o Order, w io.Writer) error {
+	engine, err := s.Databases.Session(ctx, s.Connections[o.Job.Connection])
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	logon, err := s.logon(ctx, engine)
+	if err != nil {
+		return err
+	}
+	defer logon.Close()
+	return logon.Explain(ctx, o.Bind(o.Job.SQL), w)
+}
