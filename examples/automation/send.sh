@@ -13,5 +13,10 @@ send() {
 }
 
 day=${date#??????}
-send CORE_ACCT "account_$date.dat" "A001|north" "A002|north" "A003|south"
+case $day in
+    31) accounts="A001|north A002|north A003|south A004|south" ;;
+    01) accounts="A001|north A002|south A003|south" ;;
+    *) accounts="A001|north A002|north A003|south" ;;
+esac
+send CORE_ACCT "account_$date.dat" $accounts
 send PAY_TXN "txn_$date.dat" "A001|100.00" "A002|-20.50" "A003|${day#0}.00"
