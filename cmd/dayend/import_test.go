@@ -89,7 +89,7 @@ func TestExampleSiteRunsUntouched(t *testing.T) {
 	for _, date := range []string{"20260130", "20260131", "20260201"} {
 		s.run("./send.sh", date)
 	}
-	const daily = "pdm.balance pdm.day_end stg.account stg.txn"
+	const daily = "pdm.acct_hist pdm.balance pdm.day_end stg.account stg.txn"
 	for date, want := range map[string]string{"2026-01-30": daily, "2026-01-31": "mrt.month_balance mrt.month_report " + daily, "2026-02-01": daily} {
 		s.await(want+" on "+date, func() bool { return strings.Join(s.done(date), " ") == want })
 	}
@@ -101,13 +101,25 @@ func TestExampleSiteRunsUntouched(t *testing.T) {
 	s.await("the script's message", func() bool {
 		return strings.Contains(s.run("dayend", "events"), "It is in the outbox.")
 	})
+	const history = `acct_no,branch_cd,start_dt,end_dt
+A001,north,2026-01-30,3000-12-31
+A002,north,2026-01-30,2026-02-01
+A002,south,2026-02-01,3000-12-31
+A003,south,2026-01-30,3000-12-31
+A004,south,2026-01-31,2026-02-01
+`
 	for query, want := range map[string]string{
 		"select tx_date, sum(balance) as total from pdm.balance group by 1 order by 1": "tx_date,total\n2026-01-30,109.50\n2026-01-31,220.00\n2026-02-01,300.50\n",
 		"select * from mrt.month_balance order by branch":                              "tx_date,branch,balance\n2026-01-31,north,159.00\n2026-01-31,south,61.00\n",
+		"select * from pdm_his.t03_acct_h order by 1, 3":                               history,
 	} {
 		if got := s.run("dayend", "sql", "--format", "csv", query); got != want {
 			t.Errorf("%s:\n%swant:\n%s", query, got, want)
 		}
+	}
+	s.run("dayend", "rerun", "pdm.acct_hist", "--date", "2026-02-01", "--only", "--yes") // the script first undoes its date
+	if got := s.run("dayend", "sql", "--format", "csv", "select * from pdm_his.t03_acct_h order by 1, 3"); got != history {
+		t.Errorf("after a rerun the history is\n%s", got)
 	}
 	if got, want := s.run("cat", "outbox/branches_2026-01-31.csv"), "branch,balance\nnorth,159.00\nsouth,61.00\n"; got != want {
 		t.Errorf("the report is %q, want %q", got, want)

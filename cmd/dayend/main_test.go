@@ -15,7 +15,7 @@ import (
 	"dayend/internal/warehouse/warehousetest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"dayend": main}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"dayend": main, "bteq": main}) }
 
 // TestTables runs the stories about what ends up in tables, on every engine.
 func TestTables(t *testing.T) {
