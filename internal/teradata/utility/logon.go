@@ -112,7 +112,15 @@ func (b *bteq) shown(item script.Item) string {
 	case item.Command == "LOGDATA":
 		return ".LOGDATA"
 	}
-	return b.redact(item.Text)
+	text := b.redact(item.Text)
+	for _, then := range item.Then {
+		if _, known := commands[then.Command]; known {
+			text += " " + b.shown(then)
+		} else {
+			text += " ..."
+		}
+	}
+	return text
 }
 
 // unfit returns why a request may hold a password that no pattern can find, or "". Such a one is neither echoed nor run,
