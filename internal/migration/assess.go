@@ -179,16 +179,22 @@ func (a *assessor) request(run *run, item script.Item) {
 	}
 }
 
-// particulars is what differs between the messages of one cause.
-var particulars = regexp.MustCompile(`^in the view [^:]+: |'[^']*'|"[^"]*[a-z_][^"]*"|\S*[$%{]\S*|\b\d{1,3}\b`)
+// particulars replaces what differs between the messages of one cause.
+var particulars = []struct {
+	*regexp.Regexp
+	with string
+}{
+	{regexp.MustCompile(`^.* (administers a Teradata machine)`), "the statement $1"},
+	{regexp.MustCompile(`in the view [^:]+: `), ""},
+	{regexp.MustCompile(`column \S+ is not found.*`), "a column is not found"},
+	{regexp.MustCompile(`\B'[^']*'\B|"[^"\s]*[a-z_][^"\s]*"|\S*[$%{]\S*|\b\d{1,3}\b`), "…"},
+}
 
 func (a *assessor) problem(stage string, line int, message string) {
 	message = a.redact(message)
-	key := [2]string{stage, particulars.ReplaceAllStringFunc(message, func(s string) string {
-		if strings.HasPrefix(s, "in the view") {
-			return ""
-		}
-		return "…"
-	})}
+	key := [2]string{stage, message}
+	for _, p := range particulars {
+		key[1] = p.ReplaceAllString(key[1], p.with)
+	}
 	a.causes[key], a.whole = append(a.causes[key], Problem{a.path, line, message}), false
 }

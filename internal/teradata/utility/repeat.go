@@ -88,7 +88,7 @@ func (b *bteq) feed(request session.Request, fields []catalog.Column, r repeat) 
 	began, file := time.Now(), b.importing
 	parse, err := file.parser(fields, b.charset, b.logon.Settings())
 	if err != nil {
-		return b.fail(request.Text, err, began)
+		return b.reject(request.Text, err, began)
 	}
 	f := &feeder{bteq: b, request: request, silent: b.quiet && r != once}
 	size, left := cmp.Or(r.pack, b.pack), cmp.Or(r.records, untilEnd)
@@ -201,16 +201,9 @@ func (f *feeder) runAlone(p pack) (err error) {
 	if len(p.rows) > 1 && p.err == nil {
 		f.record = fmt.Sprintf(", the %d records from record %d of %s", len(p.rows), p.first, f.importing.name)
 	}
-	switch {
-	case p.err != nil && f.logon.InTransaction() && !f.logon.Settings().ANSI: // the database would have seen it, and rolled back
-		if _, err := f.logon.Run(f.ctx, session.Request{Text: "ROLLBACK"}, nil); err != nil && !errors.As(err, new(*session.Failure)) {
-			return err
-		}
-		p.err.RolledBack = true
-		fallthrough
-	case p.err != nil:
-		err = f.fail(request.Text, p.err, time.Now())
-	default:
+	if p.err != nil {
+		err = f.reject(request.Text, p.err, time.Now())
+	} else {
 		err = f.submit(request, f.silent)
 	}
 	if f.record = ""; f.errorCode == 0 {

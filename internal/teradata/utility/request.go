@@ -35,20 +35,20 @@ func (b *bteq) request(item script.Item) error {
 	text, valid := mended(item.Text)
 	request := session.Request{Text: text, Line: item.Line}
 	if why := unfit(text); why != "" {
-		return b.fail("", failure(errSyntax, item.Line, "Syntax error: %s. It is not shown, since it may hold a password.", why), began)
+		return b.reject("", failure(errSyntax, item.Line, "Syntax error: %s. It is not shown, since it may hold a password.", why), began)
 	}
 	if b.echo == echoOn && !b.Interactive {
 		b.say("%s\n", b.redact(text))
 	}
 	if !valid {
-		return b.fail(text, failure(scalar.Unsupported, item.Line, "The request %s.", b.charset.invalid()), began)
+		return b.reject(text, failure(scalar.Unsupported, item.Line, "The request %s.", b.charset.invalid()), began)
 	}
 	fields, err := b.logon.Fields(request)
 	switch {
 	case err != nil:
-		return b.fail(text, err, began)
+		return b.reject(text, err, began)
 	case fields != nil && b.importing == nil:
-		return b.fail(text, failure(errNoUsingData, item.Line, "No DATA parcel sent and request uses a USING clause. Name a file with .IMPORT first."), began)
+		return b.reject(text, failure(errNoUsingData, item.Line, "No DATA parcel sent and request uses a USING clause. Name a file with .IMPORT first."), began)
 	case fields != nil:
 		return b.feed(request, fields, repeat)
 	case repeat.times == untilEnd:
@@ -99,6 +99,17 @@ func (b *bteq) submit(request session.Request, silent bool) error {
 		b.say("\n")
 	}
 	return nil
+}
+
+// reject is fail for a request that was not sent. Teradata would have seen it, and in its own mode rolled the transaction back.
+func (b *bteq) reject(request string, err error, began time.Time) error {
+	if f, ok := errors.AsType[*session.Failure](err); ok && b.logon.InTransaction() && !b.logon.Settings().ANSI {
+		if _, err := b.logon.Run(b.ctx, session.Request{Text: "ROLLBACK"}, nil); err != nil && !errors.As(err, new(*session.Failure)) {
+			return err
+		}
+		f.RolledBack = true
+	}
+	return b.fail(request, err, began)
 }
 
 // fail reports a request's failure, after which the script goes on. It returns any other error.
