@@ -61,21 +61,21 @@ func (bench) translation() error {
 	}
 	var speeds [2]float64
 	for i := range speeds {
-		passes, began := scaled(1000), processorTime()
+		passes, began := scaled(1000), processorTime(syscall.RUSAGE_SELF)
 		for range passes {
 			if err := pass(i == 1); err != nil {
 				return err
 			}
 		}
-		speeds[i] = float64(passes*len(text)) / 1e6 / (processorTime() - began).Seconds()
+		speeds[i] = float64(passes*len(text)) / 1e6 / (processorTime(syscall.RUSAGE_SELF) - began).Seconds()
 	}
 	fmt.Printf("\nTeradata SQL is split and parsed at %.1f MB/s on a core, and with its translation at %.1f MB/s.\n", speeds[0], speeds[1])
 	return nil
 }
 
-func processorTime() time.Duration {
+func processorTime(who int) time.Duration {
 	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	_ = syscall.Getrusage(who, &usage)
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
@@ -123,7 +123,7 @@ touch loaded`
 // teradata times TPC-H's queries through bteq beside DuckDB's own through dayend sql, and compares bteq's reports with the
 // published answers.
 func (b bench) teradata() error {
-	home, err := b.home("teradata", nil)
+	home, err := b.home("teradata", map[string]string{"dayend.yaml": "teradata: {max_decimal: 18}"}) // queries 1 and 14 overflow 15 digits
 	if err != nil {
 		return err
 	}
@@ -146,19 +146,21 @@ func (b bench) teradata() error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("\n| TPC-H query | bteq | DuckDB's own | ratio |\n| --- | --- | --- | --- |")
-	var total [2]time.Duration
-	row := func(name string, t [2]time.Duration) {
-		fmt.Printf("| %s | %.2f s | %.2f s | %.2f |\n", name, t[0].Seconds(), t[1].Seconds(), t[0].Seconds()/t[1].Seconds())
+	fmt.Println("\n| TPC-H query | bteq | DuckDB's own | ratio | ratio of processor time |\n| --- | --- | --- | --- | --- |")
+	var total [2]cost
+	row := func(name string, c [2]cost) {
+		fmt.Printf("| %s | %.2f s | %.2f s | %.2f | %.2f |\n", name, c[0].wall, c[1].wall, c[0].wall/c[1].wall, c[0].processor/c[1].processor)
 	}
 	for i, query := range queries {
-		took, failure := b.bothWays(home, query.Text, native[i][0], native[i][1])
+		took, failure := b.bothWays(s, home, query.Text, native[i][0], native[i][1])
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("query %d: %w", i+1, failure))
 			continue
 		}
 		row(strconv.Itoa(i+1), took)
-		total[0], total[1] = total[0]+took[0], total[1]+took[1]
+		for side, c := range took {
+			total[side] = cost{total[side].wall + c.wall, total[side].processor + c.processor}
+		}
 	}
 	if err := errors.Join(err, s.stop()); err != nil {
 		return err
@@ -167,8 +169,15 @@ func (b bench) teradata() error {
 	return nil
 }
 
-// bothWays returns the median times of one query.
-func (b bench) bothWays(home, query, native, answer string) (took [2]time.Duration, _ error) {
+// cost is in seconds: the median on the clock, and the mean of the server's and the client's processor time.
+type cost struct{ wall, processor float64 }
+
+// bothWays returns the costs of one query.
+func (b bench) bothWays(s server, home, query, native, answer string) (took [2]cost, _ error) {
+	spent := func() time.Duration {
+		serving, _ := s.usage()
+		return serving + processorTime(syscall.RUSAGE_CHILDREN)
+	}
 	const ours = bteq + `rm -f report; bteq "DATABASE td;
 .SET WIDTH 1000
 .SET SEPARATOR '|'
@@ -178,11 +187,13 @@ $1"`
 	var laps [2][]lap
 	for range *rounds {
 		for side, run := range [][2]string{{ours, query}, {`dayend sql --format csv "$1" >result`, native}} {
+			before := spent()
 			_, l, err := b.shell(home, run[0], run[1])
 			if err != nil {
 				return took, err
 			}
 			laps[side] = append(laps[side], l)
+			took[side] = cost{median(laps[side]).took.Seconds(), took[side].processor + (spent()-before).Seconds()/float64(*rounds)}
 		}
 	}
 	report, _, err := b.shell(home, "cat report")
@@ -198,7 +209,7 @@ $1"`
 			return took, fmt.Errorf("row %d is\n%s\nand not\n%s", i+1, got[i], want[i])
 		}
 	}
-	return [2]time.Duration{median(laps[0]).took, median(laps[1]).took}, nil
+	return took, nil
 }
 
 // sameToScale allows a number to be rounded to the digits that Teradata's rules leave it.

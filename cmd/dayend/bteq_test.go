@@ -46,6 +46,7 @@ func (s site) expectRows(query, want string) {
 }
 
 func TestBTEQWritersQueue(t *testing.T) {
+	t.Parallel()
 	test := func(s site) {
 		s.runBTEQ("CREATE TABLE counter (n INT);\nINS counter (0);\nCREATE SET TABLE seen (n INT);")
 
@@ -80,6 +81,7 @@ func TestBTEQWritersQueue(t *testing.T) {
 }
 
 func TestBTEQRollsBackWhenStopped(t *testing.T) {
+	t.Parallel()
 	const endless = "SELECT SUM(a.day_of_month * b.day_of_month * c.day_of_month MOD 7 (FLOAT)) FROM sys_calendar.calendar a, sys_calendar.calendar b, sys_calendar.calendar c;"
 	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {
 		s := newSite(t, "connections: {warehouse: "+strconv.Quote(e.Address(t))+"}", "")

@@ -117,7 +117,7 @@ A004,south,2026-01-31,2026-02-01
 			t.Errorf("%s:\n%swant:\n%s", query, got, want)
 		}
 	}
-	s.run("dayend", "rerun", "pdm.acct_hist", "--date", "2026-02-01", "--only", "--yes") // the script first undoes its date
+	s.run("dayend", "rerun", "pdm.acct_hist", "--date", "2026-02-01", "--yes") // the script first undoes its date
 	if got := s.run("dayend", "sql", "--format", "csv", "select * from pdm_his.t03_acct_h order by 1, 3"); got != history {
 		t.Errorf("after a rerun the history is\n%s", got)
 	}

@@ -1,8 +1,8 @@
 package utility
 
 import (
-	"cmp"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,14 +17,20 @@ type args struct {
 
 func (a *args) expected(what string) {
 	if a.err == nil {
-		a.err = faultf("expected %s, found %.40q", what, cmp.Or(strings.TrimSpace(a.rest), "the end of the line"))
+		found := "the end of the line"
+		if words := strings.FieldsFunc(a.rest, isSeparator); len(words) > 0 {
+			found = fmt.Sprintf("%.40q", words[0])
+		}
+		a.err = faultf("expected %s, found %s", what, found)
 	}
 	a.rest = ""
 }
 
+func isSeparator(r rune) bool { return unicode.IsSpace(r) || r == ',' }
+
 // more passes blanks and commas, and reports whether anything follows.
 func (a *args) more() bool {
-	a.rest = strings.TrimLeftFunc(a.rest, func(r rune) bool { return unicode.IsSpace(r) || r == ',' })
+	a.rest = strings.TrimLeftFunc(a.rest, isSeparator)
 	return a.rest != ""
 }
 

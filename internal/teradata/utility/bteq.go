@@ -124,7 +124,7 @@ func (b *bteq) do(item script.Item) error {
 	}
 	b.echoCommand(item)
 	if err := command(b, a); err != nil {
-		if f, ok := errors.AsType[fault](err); ok {
+		if f, ok := errors.AsType[fault](err); ok && name != "LOGON" {
 			return fault{f.code, fmt.Errorf(".%s: %w", name, f.error)}
 		}
 		return err

@@ -40,7 +40,7 @@ func (b *bteq) logOn(a *args) error {
 	b.logOff()
 	form := logonForm.FindStringSubmatch(a.rest)
 	if form == nil || form[1] == "" && form[3] == "" {
-		return faultf("Logon failed! Write .LOGON host/user,password")
+		return faultf("Logon failed! Write it as host/user,password")
 	}
 	host, user := cmp.Or(form[1], defaultHost), strings.Trim(form[2], `"`)
 	settings, err := b.Site.Settings()
@@ -103,13 +103,13 @@ func hidePasswords(settings *project.Settings) func(string) string {
 
 // shown returns a command as it may be echoed.
 func (b *bteq) shown(item script.Item) string {
-	switch {
-	case item.Command == "LOGON":
-		if form := logonForm.FindStringSubmatch(item.Args); form != nil && form[3] != "" {
+	switch name, a := nameOf(item); name {
+	case "LOGON":
+		if form := logonForm.FindStringSubmatch(strings.TrimSpace(a.rest)); form != nil && form[3] != "" {
 			return ".LOGON " + form[0]
 		}
 		return ".LOGON"
-	case item.Command == "LOGDATA":
+	case "LOGDATA":
 		return ".LOGDATA"
 	}
 	text := b.redact(item.Text)
@@ -132,7 +132,7 @@ func unfit(request string) string {
 	case ok && mistake.Pos == 0 && !mistake.Administers:
 		return "the request does not start with a statement"
 	case ok && logonLine.MatchString(request):
-		return "the request runs on into a .LOGON"
+		return "the request runs on into a logon"
 	}
 	return ""
 }
