@@ -85,6 +85,9 @@ type spelling struct {
 	engine  string
 	quote   func(name string) string
 	literal func(schema.Value) string // a value of kind Other is Zoned, in UTC and with no offset
+
+	// strays, if set, returns a test for the values that do not compare with a mark as their column's type does.
+	strays func(mark schema.Value) string
 }
 
 // bind returns the request's query with its parameters as constants.
@@ -114,7 +117,11 @@ func (s spelling) since(columns schema.Columns, r Request) ([]string, error) {
 	if err != nil || r.From == (schema.Value{}) {
 		return nil, err
 	}
-	return []string{fmt.Sprintf("(%s >= %s OR %[1]s IS NULL)", column, s.literal(r.From))}, nil
+	condition := fmt.Sprintf("%s >= %s OR %[1]s IS NULL", column, s.literal(r.From))
+	if s.strays != nil {
+		condition += " OR " + column + s.strays(r.From)
+	}
+	return []string{"(" + condition + ")"}, nil
 }
 
 // selectFrom returns a query of values from the rows of another, which they know as s.

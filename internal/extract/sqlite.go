@@ -15,7 +15,7 @@ import (
 )
 
 var sqliteDialect = dialect{
-	spelling: spelling{engine: "sqlite", quote: warehouse.Quote, literal: sqliteLiteral},
+	spelling: spelling{engine: "sqlite", quote: warehouse.Quote, literal: sqliteLiteral, strays: sqliteStrays},
 	connector: func(path string) (driver.Connector, error) {
 		_, err := os.Stat(path)
 		return sqliteFile(path), err
@@ -29,6 +29,15 @@ func sqliteLiteral(v schema.Value) string {
 		return quoted(v.Text)
 	}
 	return plainLiteral(v)
+}
+
+// sqliteStrays finds numbers kept as text, and dates or text kept as numbers, such as 20260102.
+// SQLite puts every number before all text, so a watermark would pass them over.
+func sqliteStrays(mark schema.Value) string {
+	if (schema.Type{Kind: mark.Kind}).IsNumber() {
+		return " >= ''"
+	}
+	return " < ''"
 }
 
 type sqliteFile string

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"dayend/internal/extract"
+	"dayend/internal/schema"
 )
 
 func TestSQLite(t *testing.T) {
@@ -36,4 +37,14 @@ func TestSQLite(t *testing.T) {
 	s.want(t, source, extract.Request{Query: "select word, blank, day from loose", NullText: []string{"n/a", ""}, Declared: declared(t, "day", "text")},
 		"word bigint, blank bigint, day text", "NULL|NULL|soon")
 	s.want(t, source, extract.Request{Query: "select :name a, 1-:n [:n], :yes c from clean where day = :date", Params: params}, "", awkward+"|4|1")
+
+	if _, err := db.Exec(`create table marked (day date, id text, n int); insert into marked values (20260103, '10', 10), ('2026-01-01', '4', 4)`); err != nil {
+		t.Fatal(err)
+	}
+	since := func(column string, kind schema.Kind, from string) extract.Request {
+		return extract.Request{Query: "select " + column + " from marked", Watermark: column, From: schema.Value{Kind: kind, Text: from}, Declared: declared(t, "id", "bigint")}
+	}
+	s.want(t, source, since("day", schema.Date, "2026-01-02"), "", "2026-01-03")
+	s.want(t, source, since("id", schema.BigInt, "5"), "", "10", "4")
+	s.want(t, source, since("n", schema.BigInt, "5"), "", "10")
 }

@@ -56,7 +56,11 @@ func statements(dir string) (map[string]statement, error) {
 		}
 		return err
 	}
-	err = errors.Join(read(dir, ""), read(filepath.Join(dir, notesDir), ""))
+	if notes := filepath.Join(dir, notesDir); Exists(notes) {
+		err = read(notes, "")
+	} else { // it was never queued
+		err = read(dir, "")
+	}
 	for _, name := range data {
 		err = errors.Join(err, read(filepath.Join(dir, earlierDir, name), name))
 	}

@@ -79,7 +79,7 @@ func (r Rows) lookUp(l Lookup, names []string, alias string) (join, missing stri
 }
 
 // Fix replaces the codes in the last of its Columns: by what a lookup maps them
-// to, and by Else where the lookup lacks them.
+// to, unless that is NULL, and by Else where the lookup lacks them.
 type Fix struct {
 	Name    string
 	Columns []string
@@ -114,7 +114,7 @@ func (r Rows) Fixed(f Fix) string {
 	}
 	value := "CASE"
 	if f.Lookup.Maps {
-		value += fmt.Sprintf(" WHEN %s_0 IS NOT NULL THEN %s", alias, as(fmt.Sprintf("%s_%d", alias, len(f.Columns))))
+		value += fmt.Sprintf(" WHEN %s_0 IS NOT NULL THEN COALESCE(%s, %s)", alias, as(fmt.Sprintf("%s_%d", alias, len(f.Columns))), as(old))
 	}
 	if f.Else != "" {
 		value += fmt.Sprintf(" WHEN %s THEN %s", missing, as("("+f.Else+"\n)"))
