@@ -257,22 +257,27 @@ func (r *jobReader) recipient(f field) string {
 	return name
 }
 
-// checkOutputs finds exports that would replace one another's files.
+// checkOutputs finds exports and reports that would replace one another's files.
 func (l *linker) checkOutputs() {
 	writers := map[string]*draft{}
 	for _, d := range l.drafts {
-		s, ok := d.Output.(*ExportSpec)
-		if !ok || s.File == "" {
-			continue
+		var names, places []string
+		switch s := d.Output.(type) {
+		case *ExportSpec:
+			if s.File != "" {
+				names, places = []string{s.PieceFor(sampleDate, 1), s.MarkerFor(sampleDate)}, []string{s.Folder, s.Remote}
+			}
+		case *ReportSpec:
+			names, places = []string{s.File.For(sampleDate)}, []string{s.Folder}
 		}
-		for _, name := range []string{s.PieceFor(sampleDate, 1), s.MarkerFor(sampleDate)} {
-			for _, place := range []string{s.Folder, s.Remote} {
+		for _, name := range names {
+			for _, place := range places {
 				if name == "" || place == "" {
 					continue
 				}
 				path := filepath.Join(place, name)
 				if other := writers[path]; other != nil && other.Name != d.Name && !d.Disabled && !other.Disabled {
-					l.problems.add(d.pos("export"), "%s and %s would replace each other's files, such as %s; give one another name", other.Name, d.Name, name)
+					l.problems.add(d.pos(d.Kind.String()), "%s and %s would replace each other's files, such as %s; give one another name", other.Name, d.Name, name)
 					return
 				}
 				writers[path] = d
