@@ -45,6 +45,9 @@ func (s *Session) try(ctx context.Context, r *request, stmt syntax.Stmt, plan fu
 		return 0, err
 	}
 	w := &work{Session: s, stmt: bare(stmt), used: map[schema.Table]*catalog.Table{}}
+	if locking, ok := unwrapUsing(stmt).(*syntax.Locking); ok {
+		w.locking = locking.Locks
+	}
 	env := s.env(ctx, w)
 	env.Params = r.params
 	var err error
@@ -99,6 +102,7 @@ type work struct {
 	*Session
 	translate.Plan
 	stmt    syntax.Stmt
+	locking []*syntax.Lock
 	used    map[schema.Table]*catalog.Table // nil for one that is not there
 	readers []schema.Table                  // the views over a table that it defines or drops
 }

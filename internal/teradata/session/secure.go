@@ -68,7 +68,7 @@ func (w *work) secure(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	names := slices.DeleteFunc(slices.Concat(w.Writes, w.readers, w.namedLocks()), func(name schema.Table) bool {
+	names := slices.DeleteFunc(slices.Concat(w.Writes, w.readers, w.askedFor()), func(name schema.Table) bool {
 		table := w.used[name]
 		return name.Schema == "" || table != nil && table.Kind == catalog.GlobalTemporary && !slices.Contains(w.shared(), name)
 	})
@@ -89,8 +89,11 @@ func (w *work) secure(ctx context.Context) (err error) {
 	return w.vetSnapshot(ctx, changedRows, names)
 }
 
-// namedLocks returns what LOCKING ... FOR WRITE reaches through views.
-func (w *work) namedLocks() (names []schema.Table) {
+// askedFor returns what LOCKING ... FOR WRITE reaches without naming it: the tables under a view, or those whose rows are read.
+func (w *work) askedFor() (names []schema.Table) {
+	if slices.ContainsFunc(w.locking, func(l *syntax.Lock) bool { return l.Name.Name.Name == "" && (l.Mode == "WRITE" || l.Mode == "EXCLUSIVE") }) {
+		names = slices.Clone(w.Reads)
+	}
 	for _, name := range w.Writes {
 		if view := w.used[name]; view != nil && !isDDL(w.stmt) {
 			names = append(names, view.Reads...)

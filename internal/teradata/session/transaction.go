@@ -135,8 +135,9 @@ func (s *Session) endRequest(ctx context.Context) error {
 }
 
 func (s *Session) commit(ctx context.Context) error {
-	if s.tx.doomed != nil {
-		return errors.Join(s.tx.doomed, s.rollback(ctx))
+	if doomed := s.tx.doomed; doomed != nil {
+		s.end(ctx, nil)
+		return doomed
 	}
 	if err := s.emptyTemporary(ctx); err != nil {
 		return err
