@@ -2,6 +2,7 @@ package format
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,6 +77,9 @@ func ParseMoment(picture string, fraction int) (Moment, error) {
 			m = append(m, part)
 		}
 	}
+	if len(m) == 0 {
+		return nil, errors.New("it has no field")
+	}
 	for i := range m {
 		if m[i].Field == Hour && m.Has(Meridiem) {
 			m[i].Field = Hour12
@@ -117,14 +121,7 @@ func alphanumeric(c byte) bool { return c >= '0' && c <= '9' || c|0x20 >= 'a' &&
 
 // Has reports whether the picture has any of these fields.
 func (m Moment) Has(fields ...Field) bool {
-	for _, p := range m {
-		for _, f := range fields {
-			if p.Field == f {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(m, func(p Part) bool { return slices.Contains(fields, p.Field) })
 }
 
 // Width is the most characters that the picture gives.
@@ -138,20 +135,29 @@ func (m Moment) Width() (width int) {
 	return width
 }
 
+// layouts are Go's, for the fields that most pictures do without.
 var layouts = [...]string{
-	Year: "2006", ShortYear: "06", Month: "01", ShortMonth: "Jan", LongMonth: "January", Day: "02", YearDay: "002",
-	ShortWeekday: "Mon", LongWeekday: "Monday", Hour: "15", Hour12: "03", Minute: "04", Second: "05", Meridiem: "PM", Zone: "-07:00",
+	ShortMonth: "Jan", LongMonth: "January", YearDay: "002", ShortWeekday: "Mon", LongWeekday: "Monday", Hour12: "03", Meridiem: "PM", Zone: "-07:00",
 }
 
 // Spell spells t.
 func (m Moment) Spell(t time.Time) string {
+	var n [Zone + 1]int
+	var month time.Month
+	n[Year], month, n[Day] = t.Date()
+	n[Hour], n[Minute], n[Second] = t.Clock()
+	n[ShortYear], n[Month], n[Fraction] = n[Year], int(month), t.Nanosecond()
 	out := make([]byte, 0, 32)
 	for _, p := range m {
-		out = append(out, p.Text...)
-		if p.Field == Fraction {
-			out = append(out, strconv.Itoa(1e9 + t.Nanosecond())[1:1+p.Width]...)
-		} else if p.Field != Literal {
+		var room [10]byte
+		digits := strconv.AppendInt(room[:0], int64(1e9+n[p.Field]), 10)[1:]
+		switch out = append(out, p.Text...); {
+		case layouts[p.Field] != "":
 			out = t.AppendFormat(out, layouts[p.Field])
+		case p.Field == Fraction:
+			out = append(out, digits[:p.Width]...)
+		case p.Field != Literal:
+			out = append(out, digits[len(digits)-p.Width:]...)
 		}
 	}
 	return string(out)

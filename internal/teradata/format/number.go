@@ -67,7 +67,7 @@ func ParseNumber(picture string, whole, fraction int) (Number, error) {
 	if mantissa, exponent, found := strings.Cut(p, "E"); found {
 		digits := strings.TrimLeft(exponent, "+-")
 		if digits == "" || strings.Trim(digits, "9") != "" {
-			return n, errors.New("E must be followed by nines")
+			return n, errors.New("its E must be followed by nines")
 		}
 		p, n.Exponent, n.ExponentPlus = mantissa, len(digits), exponent[0] == '+'
 	}
@@ -79,7 +79,7 @@ func ParseNumber(picture string, whole, fraction int) (Number, error) {
 		return n, err
 	}
 	if n.Exponent > 0 && (n.Body != "9."+strings.Repeat("9", n.Scale) || n.Float[1] != "") {
-		return n, errors.New("E needs one digit before the point, as in -9.99E-99")
+		return n, errors.New("its E needs one digit before the point, as in -9.99E-99")
 	}
 	return n, nil
 }
@@ -117,10 +117,14 @@ func (n *Number) cutEnds(p string) string {
 
 // group puts a comma before each three digits of the whole part.
 func group(p string) string {
-	for i := strings.IndexByte(p+".", '.') - 3; i > 0; i -= 3 {
-		p = p[:i] + "," + p[i:]
+	var out []byte
+	for i, point := 0, strings.IndexByte(p+".", '.'); i < len(p); i++ {
+		if i > 0 && i < point && (point-i)%3 == 0 {
+			out = append(out, ',')
+		}
+		out = append(out, p[i])
 	}
-	return p
+	return string(out)
 }
 
 func (n *Number) readBody(p string) error {

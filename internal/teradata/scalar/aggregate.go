@@ -80,7 +80,7 @@ func (r *Rules) extreme(name string, v Value, over string) Value {
 	sql := call(name, v.SQL) + over
 	switch key := r.Key(v); {
 	case v.Kind == Truth:
-		sql = call(map[string]string{"min": "bool_and", "max": "bool_or"}[name], v.SQL) + over
+		sql = call(choose(name == "min", "bool_and", "bool_or"), v.SQL) + over
 	case v.isBytes() && r.postgres():
 		sql = call("decode", call(name, call("encode", v.SQL, "'hex'")+` COLLATE "C"`)+over, "'hex'")
 	case key == v.SQL, v.Constant:

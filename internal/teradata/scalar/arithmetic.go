@@ -66,7 +66,7 @@ func (r *Rules) Arithmetic(op string, a, b Value) Value {
 	t := r.resultType(op, a.Type, b.Type)
 	switch {
 	case t.Scale > t.Precision:
-		return r.fail(precisionLoss, "Precision loss during expression evaluation: "+a.Type.String()+" * "+b.Type.String()+
+		return r.fail(precisionLoss, "Precision loss during expression evaluation: "+a.String()+" * "+b.String()+
 			" has more than "+itoa(t.Precision)+" places; cast one to a wider DECIMAL")
 	case t.Kind == Float:
 		return r.floatArithmetic(op, r.as(a, t), r.as(b, t))

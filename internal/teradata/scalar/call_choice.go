@@ -20,7 +20,7 @@ var choiceFunctions = map[string]function{
 	"DECODE":   {3, many, (*Rules).decode},
 	"GREATEST": {1, many, func(r *Rules, args []Value) Value { return r.outermost("greatest", args) }},
 	"LEAST":    {1, many, func(r *Rules, args []Value) Value { return r.outermost("least", args) }},
-	"TYPE":     {1, 1, func(r *Rules, args []Value) Value { return r.String(args[0].Type.String()) }},
+	"TYPE":     {1, 1, func(r *Rules, args []Value) Value { return r.String(args[0].String()) }},
 }
 
 func (r *Rules) coalesce(args []Value) Value {

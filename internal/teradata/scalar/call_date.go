@@ -75,30 +75,33 @@ func (r *Rules) dated(v Value) Value {
 	return r.date(v)
 }
 
+// dateUnits has the names of each of TRUNC's units, and the SQL for its first day before the date @.
+var dateUnits = []struct{ names, sql string }{
+	{"DD DDD J", "@"},
+	{"D DY DAY", "dayend.td_weekday(@, 0)"},
+	{"IW", "dayend.td_weekday(@, 1)"},
+	{"W", "@ - CAST(extract(day FROM @) - 1 AS integer) % 7"},
+	{"WW", "@ - CAST(extract(doy FROM @) - 1 AS integer) % 7"},
+	{"MM MON MONTH RM", "date_trunc('month', CAST(@ AS timestamp))"},
+	{"Q", "date_trunc('quarter', CAST(@ AS timestamp))"},
+	{"Y YY YYY YYYY YEAR SYYYY SYEAR", "date_trunc('year', CAST(@ AS timestamp))"},
+	{"I IY IYY IYYY", "dayend.td_weekday(make_date(CAST(extract(isoyear FROM @) AS integer), 1, 4), 1)"},
+	{"CC SCC", "make_date(CAST(floor((extract(year FROM @) - 1) / 100.0) AS integer) * 100 + 1, 1, 1)"},
+}
+
 func (r *Rules) truncDate(v, unit Value) Value {
 	name, ok := r.fixed("the unit in TRUNC", unit)
-	d := r.date(v)
-	var field string
-	switch strings.ToUpper(name) {
-	case "DD", "DDD", "J":
-		return d
-	case "D", "DY", "DAY":
-		return Value{SQL: td("weekday", d.SQL, "0"), Type: dateType}
-	case "IW":
-		field = "'week'"
-	case "MM", "MON", "MONTH", "RM":
-		field = "'month'"
-	case "Q":
-		field = "'quarter'"
-	case "Y", "YY", "YYY", "YYYY", "YEAR", "SYYYY", "SYEAR":
-		field = "'year'"
-	default:
-		if !ok {
-			return d
+	for _, u := range dateUnits {
+		if !ok || slices.Contains(strings.Fields(u.names), strings.ToUpper(name)) {
+			return r.ofDate(u.sql, v, dateType)
 		}
-		return r.fail(Unsupported, "TRUNC to "+quote(name)+" is not supported; use DD, D, IW, MM, Q or YYYY")
 	}
-	return Value{SQL: castAs(call("date_trunc", field, r.stamp(d)), "date"), Type: dateType}
+	return r.fail(Unsupported, "TRUNC to "+quote(name)+" is not supported; for part of a day, cut the timestamp's text, and cast it back")
+}
+
+// ofDate puts a date for each @ in SQL.
+func (r *Rules) ofDate(sql string, date Value, t Type) Value {
+	return Value{SQL: r.cast(strings.ReplaceAll(sql, "@", r.repeated(r.date(date)).SQL), t), Type: t}
 }
 
 // Teradata's weeks begin on Sunday, and the days before the first Sunday of a month or a year are week 0.
@@ -150,7 +153,7 @@ func calendarFunctions() map[string]function {
 				name, _, _ := strings.Cut(names, ",")
 				return r.fail(Unsupported, name+" is not supported with these arguments; give it a DATE, and no calendar")
 			}
-			return Value{SQL: r.cast(strings.ReplaceAll(sql[which], "@", r.repeated(r.date(args[0])).SQL), t), Type: t}
+			return r.ofDate(sql[which], args[0], t)
 		}}
 	}
 	for names, sql := range calendar {

@@ -63,7 +63,7 @@ func ofFloat(name string) function {
 func ofBits(op func(r *Rules, a, b string) string) function {
 	return function{2, 2, func(r *Rules, args []Value) Value {
 		if args = r.Unify(args...); !args[0].IsInteger() && args[0].Kind != Unknown {
-			return r.fail(Unsupported, "bit functions are supported for integers, not "+args[0].Type.String()+"; cast to BIGINT")
+			return r.fail(Unsupported, "bit functions are supported for integers, not "+args[0].String()+"; cast to BIGINT")
 		}
 		return Value{SQL: op(r, args[0].SQL, args[1].SQL), Type: args[0].Type}
 	}}
@@ -112,9 +112,9 @@ func (r *Rules) roundCall(args []Value, how format.Rounding) Value {
 	}
 	switch v.Kind {
 	case Unknown:
-		return Value{SQL: call(map[bool]string{false: "round", true: "trunc"}[how == format.Truncate], v.SQL, places.SQL)}
+		return Value{SQL: call(choose(how == format.Truncate, "trunc", "round"), v.SQL, places.SQL)}
 	case Float:
-		return Value{SQL: td(map[bool]string{false: "round_float", true: "trunc_float"}[how == format.Truncate], v.SQL, places.SQL), Type: t}
+		return Value{SQL: td(choose(how == format.Truncate, "trunc_float", "round_float"), v.SQL, places.SQL), Type: t}
 	}
 	whole, scale := v.Type.digits()
 	to := func(places int) Value {
@@ -130,9 +130,9 @@ func (r *Rules) roundCall(args []Value, how format.Rounding) Value {
 	}
 	// DuckDB rounds a decimal only to a constant number of places.
 	v = r.repeated(v)
-	sql := "CASE " + td("least", td("greatest", places.SQL, itoa(-whole-1)), itoa(scale))
+	sql := []string{"CASE", td("least", td("greatest", places.SQL, itoa(-whole-1)), itoa(scale))}
 	for n := -whole - 1; n <= scale; n++ {
-		sql += " WHEN " + itoa(n) + " THEN " + to(n).SQL
+		sql = append(sql, "WHEN", itoa(n), "THEN", to(n).SQL)
 	}
-	return Value{SQL: sql + " END", Type: t}
+	return Value{SQL: strings.Join(sql, " ") + " END", Type: t}
 }

@@ -40,15 +40,14 @@ func Classify(err error) *Error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
+	text, _, _ := strings.Cut(err.Error(), "\n\nLINE ") // DuckDB quotes the statement
 	if _, raised, ok := strings.Cut(text, errorOpen); ok {
 		number, msg, _ := strings.Cut(raised, " ")
-		if end := strings.Index(msg, errorClose); end >= 0 {
+		if msg, _, closed := strings.Cut(msg, errorClose); closed {
 			code, _ := strconv.Atoi(number)
-			return &Error{Code: code, Msg: msg[:end]}
+			return &Error{Code: code, Msg: msg}
 		}
 	}
-	text, _, _ = strings.Cut(text, "\n\nLINE ") // DuckDB quotes the statement
 	lower := strings.ToLower(text)
 	for _, s := range symptoms {
 		for _, sign := range s.signs {

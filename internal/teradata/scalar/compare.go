@@ -73,7 +73,7 @@ func (r *Rules) pair(a, b Value, letters bool) (string, string) {
 		t := widerInterval(a.Type, b.Type)
 		a, b = r.recount(a, t), r.recount(b, t)
 	case a.Kind != b.Kind, a.Of != b.Of, a.Kind == Interval:
-		r.fail(badOperation, "Invalid operation: "+a.Type.String()+" cannot be compared with "+b.Type.String())
+		r.fail(badOperation, "Invalid operation: "+a.String()+" cannot be compared with "+b.String())
 	}
 	return a.SQL, b.SQL
 }

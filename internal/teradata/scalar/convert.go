@@ -70,7 +70,7 @@ func (r *Rules) convert(v Value, to Type, how How) (Value, *Error) {
 	case to.isBytes() && v.isBytes():
 		return r.toBytes(v, to), nil
 	}
-	return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" cannot be converted to "+to.String()), nil
+	return r.fail(badOperation, "Invalid operation: "+v.String()+" cannot be converted to "+to.String()), nil
 }
 
 // as converts an operand.
@@ -96,7 +96,7 @@ func (r *Rules) TryConvert(v Value, to Type) Value {
 	case to.IsNumber():
 		return Value{SQL: r.tryNumber(v, to), Type: to}
 	case to.isMoment():
-		return Value{SQL: r.momentFromText(v.SQL, r.momentPicture(to), to, true), Type: to}
+		return Value{SQL: r.momentFromText(v.SQL, r.picture(to).read, to, true), Type: to}
 	}
 	return r.fail(Unsupported, "TRYCAST to "+to.String()+" is not supported; test the text with REGEXP_SIMILAR, and use CAST")
 }
@@ -149,7 +149,7 @@ func (r *Rules) common(vs []Value) (Type, bool) {
 		}
 		if t.Kind != Null && next.Kind != Null {
 			if next = r.wider(t, next); next.Kind == Unknown {
-				r.fail(mismatch, "Datatype mismatch in THEN/ELSE expression: "+t.String()+" and "+v.Type.String())
+				r.fail(mismatch, "Datatype mismatch in THEN/ELSE expression: "+t.String()+" and "+v.String())
 				return next, false
 			}
 		}

@@ -32,7 +32,7 @@ func (t Type) count() Type {
 	return bigintType
 }
 
-func (r *Rules) count(v Value) Value { return retype(v, v.Type.count()) }
+func (r *Rules) count(v Value) Value { return retype(v, v.count()) }
 
 func widerInterval(a, b Type) Type {
 	t := Type{Kind: Interval, From: min(a.From, b.From), To: max(a.last(), b.last()), Precision: max(a.Precision, b.Precision)}
@@ -132,8 +132,8 @@ func (r *Rules) toInterval(v Value, to Type) (Value, *Error) {
 	case v.IsText():
 		return r.counted(r.intervalFromText(v, to), to), nil
 	case v.months() != to.months():
-		return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" cannot be converted to "+to.String()), nil
-	case v.From == to.From && v.last() == to.last() && v.Precision <= to.Precision && v.Type.count() == to.count():
+		return r.fail(badOperation, "Invalid operation: "+v.String()+" cannot be converted to "+to.String()), nil
+	case v.From == to.From && v.last() == to.last() && v.Precision <= to.Precision && v.count() == to.count():
 		return retype(v, to), nil
 	}
 	return r.counted(r.recount(v, to), to), nil
@@ -157,14 +157,14 @@ func (r *Rules) intervalFromText(v Value, t Type) Value {
 
 func (t Type) intervalPicture() string {
 	letters := [...]string{Year: "y", Month: "m", Day: "d", Hour: "h", Minute: "m", Second: "s"}
-	picture := "-" + letters[t.From] + "(" + itoa(t.Precision) + ")"
+	parts := []string{"-", letters[t.From], "(", itoa(t.Precision), ")"}
 	for u := t.From + 1; u <= t.last(); u++ {
-		picture += unitMarks[u] + letters[u] + letters[u]
+		parts = append(parts, unitMarks[u], letters[u], letters[u])
 	}
 	if t.count().Scale > 0 {
-		picture += ".s(" + itoa(t.Scale) + ")"
+		parts = append(parts, ".s(", itoa(t.Scale), ")")
 	}
-	return picture
+	return strings.Join(parts, "")
 }
 
 func (t Type) intervalWidth() int {
@@ -246,7 +246,7 @@ func (r *Rules) intervalArithmetic(op string, a, b Value) Value {
 		begin, end := r.bounds(a)
 		return r.period(r.Arithmetic(op, begin, b), r.Arithmetic(op, end, b))
 	}
-	msg := "Invalid operation for DateTime or Interval: " + a.Type.String() + " " + op + " " + b.Type.String()
+	msg := "Invalid operation for DateTime or Interval: " + a.String() + " " + op + " " + b.String()
 	if op == "-" && a.isMoment() && b.isMoment() {
 		msg += "; name the fields of a difference, as in (a - b) DAY(4) TO SECOND"
 	}
@@ -262,8 +262,8 @@ func (r *Rules) addInterval(v, interval Value) Value {
 	case v.Kind == Date:
 		return r.addDays("+", v, r.whole(r.recount(interval, Type{Kind: Interval, From: Day})))
 	}
-	t.Scale = max(t.Scale, interval.Type.count().Scale)
-	seconds := r.recount(interval, Type{Kind: Interval, From: Second, Scale: interval.Type.count().Scale})
+	t.Scale = max(t.Scale, interval.count().Scale)
+	seconds := r.recount(interval, Type{Kind: Interval, From: Second, Scale: interval.count().Scale})
 	micros := r.as(r.Arithmetic("*", seconds, r.constant(decimalType(narrowDigits, 0), "1000000")), bigintType)
 	if seconds.IsInteger() {
 		micros = r.Arithmetic("*", seconds, r.integer(1e6))

@@ -16,7 +16,7 @@ var badMoments = [...]Error{
 
 func (r *Rules) momentLiteral(kind Kind, text string) Value {
 	t := Type{Kind: kind, Scale: maxFraction, Format: isoPictures[kind]}
-	at, ok := r.momentPicture(t).Read(text)
+	at, ok := r.picture(t).read.Read(text)
 	if !ok {
 		code := badMoments[kind].Code
 		if kind == Date {
@@ -48,7 +48,7 @@ func (r *Rules) inZone(t Type, at time.Time) Value {
 
 // readMoment converts text by the FORMAT of to. A lenient one takes a constant in the form of a literal too.
 func (r *Rules) readMoment(v Value, to Type, lenient bool) (Value, *Error) {
-	m := r.momentPicture(to)
+	m := r.picture(to).read
 	if to.Kind != Time && !m.Has(format.Year, format.ShortYear) {
 		return r.fail(Unsupported, "FORMAT "+quote(to.Format)+" has no year, so the date would depend on the day; add the year to the text"), nil
 	}
@@ -58,7 +58,7 @@ func (r *Rules) readMoment(v Value, to Type, lenient bool) (Value, *Error) {
 	at, ok := m.Read(v.Text)
 	for _, kind := range [...]Kind{to.Kind, Date} {
 		if !ok && lenient && (kind == to.Kind || to.Kind == Timestamp) {
-			at, ok = r.momentPicture(Type{Kind: kind, Scale: to.Scale, Format: isoPictures[kind]}).Read(v.Text)
+			at, ok = r.picture(Type{Kind: kind, Scale: to.Scale, Format: isoPictures[kind]}).read.Read(v.Text)
 		}
 	}
 	bad := badMoments[to.Kind]
@@ -104,7 +104,7 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 		}
 	}
 	if to.Kind != Date {
-		field(map[Kind]string{Timestamp: " "}[to.Kind], "00", format.Hour, format.Hour12)
+		field(choose(to.Kind == Timestamp, " ", ""), "00", format.Hour, format.Hour12)
 		field(":", "00", format.Minute)
 		field(":", "00", format.Second)
 		template, layout = template+groups[format.Fraction], layout+"\t"
@@ -136,7 +136,7 @@ func (r *Rules) momentFromText(sql string, m format.Moment, to Type, try bool) s
 	}
 	if !r.postgres() && m.Has(format.ShortMonth, format.LongMonth, format.Meridiem) {
 		layouts := "[" + quote(strings.Replace(layout, "\t", "", 1)) + ", " + quote(strings.Replace(layout, "\t", ".%f", 1)) + "]"
-		return r.cast(call(map[bool]string{false: "strptime", true: "try_strptime"}[try], sql, layouts), to)
+		return r.cast(call(choose(try, "try_strptime", "strptime"), sql, layouts), to)
 	}
 	if try {
 		return r.tryCast(sql, to)
@@ -259,7 +259,7 @@ func (r *Rules) Extract(field string, v Value) Value {
 		return r.constant(integerType, "0")
 	case v.Kind == Unknown:
 	case !v.isMoment(), v.Kind == Date && (unit == 0 || unit > Day), v.Kind == Time && unit != 0 && unit <= Day:
-		return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" has no "+field)
+		return r.fail(badOperation, "Invalid operation: "+v.String()+" has no "+field)
 	case unit == 0:
 		n := v.Offset / 60
 		if field == "TIMEZONE_MINUTE" {

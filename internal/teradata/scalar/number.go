@@ -139,8 +139,8 @@ func (r *Rules) roundFloat(sql string, to Type) string {
 // readNumber converts text to a number.
 func (r *Rules) readNumber(v Value, to Type) (Value, *Error) {
 	implied := 0
-	if to.Format != "" && to.Format != freeFormat {
-		if p := r.numberPicture(to); p.Implied {
+	if to.Format != "" {
+		if p := r.picture(to).number; p.Implied {
 			implied = p.Scale
 		}
 	}

@@ -14,7 +14,7 @@ func (t Type) bound() Type { return Type{Kind: t.Of, Scale: t.Scale, Zoned: t.Zo
 
 // storedPicture is how a bound is spelled in the engine's text.
 func (r *Rules) storedPicture(kind Kind) format.Moment {
-	return r.shownPicture(Type{Kind: kind, Scale: maxFraction, Format: isoPictures[kind]})
+	return r.picture(Type{Kind: kind, Scale: maxFraction, Format: isoPictures[kind]}).moment
 }
 
 func (r *Rules) periodLiteral(text string) Value {
@@ -67,7 +67,7 @@ func (r *Rules) period(begin, end Value) Value {
 	case begin.Kind == Unknown:
 		return Value{SQL: td("period", castAs(begin.SQL, "text"), castAs(end.SQL, "text"))}
 	case !begin.isMoment():
-		return r.fail(badOperation, "Invalid operation: a PERIOD cannot be made of "+begin.Type.String())
+		return r.fail(badOperation, "Invalid operation: a PERIOD cannot be made of "+begin.String())
 	case begin.Offset != 0:
 		return r.unstorable()
 	}
@@ -129,7 +129,7 @@ func (r *Rules) PeriodOp(op string, a, b Value) Value {
 	case b.Kind == Period && a.Kind != Period && t.Kind == Truth:
 		a = r.instant(a, b.Type)
 	case a.Kind != Period, b.Kind != Period, a.Of != b.Of:
-		return r.fail(badOperation, "Invalid operation: "+a.Type.String()+" "+op+" "+b.Type.String())
+		return r.fail(badOperation, "Invalid operation: "+a.String()+" "+op+" "+b.String())
 	}
 	if op == "EQUALS" {
 		return Value{SQL: infix(a.SQL, "=", b.SQL), Type: t}
@@ -173,7 +173,7 @@ var periodFunctions = map[string]function{
 func ofPeriod(pick func(r *Rules, begin, end Value) Value) function {
 	return function{1, 1, func(r *Rules, args []Value) Value {
 		if args[0].Kind != Period && args[0].Kind != Unknown {
-			return r.fail(badOperation, "Invalid operation: "+args[0].Type.String()+" is not a PERIOD")
+			return r.fail(badOperation, "Invalid operation: "+args[0].String()+" is not a PERIOD")
 		}
 		begin, end := r.bounds(args[0])
 		return pick(r, begin, end)

@@ -63,11 +63,13 @@ func (r *Rules) raise(t Type, err *Error) Value {
 func (r *Rules) postgres() bool { return r.Dialect.Name() == "postgres" }
 
 // either returns what the engine at hand needs.
-func (r *Rules) either(duckdb, postgres string) string {
-	if r.postgres() {
-		return postgres
+func (r *Rules) either(duckdb, postgres string) string { return choose(r.postgres(), postgres, duckdb) }
+
+func choose(condition bool, yes, no string) string {
+	if condition {
+		return yes
 	}
-	return duckdb
+	return no
 }
 
 // EngineType returns the engine's name for the type in which it stores t.

@@ -13,7 +13,7 @@ func (r *Rules) spell(v Value, trim bool) Value {
 		v = r.as(v, Type{Kind: ByteInt})
 	}
 	if v.isBytes() {
-		return r.fail(badOperation, "Invalid operation: "+v.Type.String()+" cannot be converted to text")
+		return r.fail(badOperation, "Invalid operation: "+v.String()+" cannot be converted to text")
 	}
 	if v.Format != "" && !r.checkFormat(v.Type) {
 		return unknown
@@ -22,23 +22,24 @@ func (r *Rules) spell(v Value, trim bool) Value {
 	var sql string
 	switch {
 	case v.Constant && trim && v.Kind != Interval:
-		return r.constant(t, strings.Trim(r.spelling(v.Type, v.Text), " "))
+		return r.constant(t, strings.Trim(r.spelling(v.Type, r.picture(v.Type), v.Text), " "))
 	case v.Constant:
-		return r.constant(t, r.spelling(v.Type, v.Text))
+		return r.constant(t, r.spelling(v.Type, r.picture(v.Type), v.Text))
 	case v.isMoment():
-		sql = r.spellMoment(v, r.shownPicture(v.Type))
+		sql = r.spellMoment(v, r.picture(v.Type).moment)
 	case v.Kind == Interval:
 		sql = r.intervalText(v)
 	case v.Kind == Period:
 		sql = r.periodText(v)
-	case v.Format == "" && v.Kind != Float, r.free(v.Type):
+	case r.picture(v.Type).free && v.Kind == Float:
+		return r.spell(r.as(v, numberType), trim)
+	case v.Format == "" && v.Kind != Float, r.picture(v.Type).free:
 		if sql = r.plainNumber(v); !trim {
 			sql = call("lpad", sql, itoa(t.Length), "' '")
 		}
 	default:
 		if sql = r.editedNumber(v); trim {
-			sql = call("trim", sql, "' '")
-			sql = r.either(sql, "b"+sql)
+			sql = call(r.either("trim", "btrim"), sql, "' '")
 		}
 	}
 	return Value{SQL: sql, Type: t}
@@ -50,7 +51,7 @@ func (r *Rules) plainNumber(v Value) string {
 	switch {
 	case v.IsInteger():
 		return sql
-	case r.free(v.Type):
+	case r.picture(v.Type).free:
 		return td("pointed", call("regexp_replace", sql, `'\.0*$|(\.\d*[1-9])0+$'`, `'\1'`))
 	case v.Scale == 0:
 		return infix(sql, "||", "'.'")
@@ -60,13 +61,13 @@ func (r *Rules) plainNumber(v Value) string {
 
 // editedNumber takes the steps of [format.Number.Spell].
 func (r *Rules) editedNumber(v Value) string {
-	p := r.numberPicture(v.Type)
+	p := r.picture(v.Type).number
 	masks := []string{quote(p.Before[0] + "#" + p.After[0]), quote(p.Before[1] + "#" + p.After[1])}
 	stars := quote(strings.Repeat("*", p.Width()))
 	if p.Exponent > 0 {
 		sql := r.as(v, floatType).SQL
 		sql = r.either(call("printf", "'%."+itoa(p.Scale)+"e'", sql+" + 0"), call("to_char", sql+" + 0", "'9."+strings.Repeat("9", p.Scale)+"EEEE'"))
-		plus := map[bool]string{false: "' '", true: "'+'"}[p.ExponentPlus]
+		plus := choose(p.ExponentPlus, "'+'", "' '")
 		return td("scientific", sql, itoa(p.Exponent), plus, masks[0], masks[1], stars)
 	}
 	rounded := decimalType(maxDigits, min(p.Scale, maxDigits))

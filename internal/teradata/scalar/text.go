@@ -165,7 +165,7 @@ func (r *Rules) Concat(vs ...Value) Value {
 func (r *Rules) concatBytes(vs []Value) Value {
 	for _, v := range vs {
 		if !v.isBytes() && v.Kind != Null {
-			return r.fail(badOperation, "Invalid operation: bytes cannot be joined to "+v.Type.String())
+			return r.fail(badOperation, "Invalid operation: bytes cannot be joined to "+v.String())
 		}
 	}
 	return Value{SQL: "(" + strings.Join(sqlOf(vs), " || ") + ")", Type: Type{Kind: Varbyte}}

@@ -126,8 +126,8 @@ func operate(r *scalar.Rules, op string, a, b scalar.Value) scalar.Value {
 func computed(t *testing.T, s warehouse.Session, v scalar.Value) (string, error) {
 	query := "SELECT " + v.SQL + " AS v FROM t"
 	rows, err := warehouse.Rows(t.Context(), s, query)
-	switch {
-	case scalar.Classify(err) != nil:
+	switch known := scalar.Classify(err) != nil; {
+	case known:
 		return "an error", nil
 	case err != nil:
 		return "", err

@@ -32,7 +32,7 @@ func (r *Rules) AtZone(v Value, zone *Value) Value {
 	case v.Kind == Unknown, v.Kind == Null:
 		return v
 	case v.Kind != Time && v.Kind != Timestamp:
-		return r.fail(Unsupported, "AT TIME ZONE on "+v.Type.String()+" is not supported; apply it to a TIMESTAMP")
+		return r.fail(Unsupported, "AT TIME ZONE on "+v.String()+" is not supported; apply it to a TIMESTAMP")
 	}
 	if v.Zoned, v.Offset, v.Format = true, 0, ""; zone == nil || zone.Kind == Unknown {
 		return v
