@@ -8,8 +8,8 @@ import (
 
 	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
-	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/script"
+	"dayend/internal/teradata/session"
 	"dayend/internal/teradata/syntax"
 	"dayend/internal/teradata/translate"
 )
@@ -49,28 +49,7 @@ func (r *run) heed(item script.Item) {
 
 // translate returns the steps that a session would send to the engine.
 func (r *run) translate(src string, s syntax.Stmt) ([]translate.Step, error) {
-	switch s := s.(type) {
-	case *syntax.Using:
-		r.env.Params = map[string]scalar.Value{}
-		for _, field := range s.Fields {
-			t, err := translate.TypeOf(&r.env, src, field)
-			if err != nil {
-				return nil, err
-			}
-			r.env.Params[strings.ToLower(field.Name.Name)] = scalar.Value{SQL: "parameter", Type: t}
-		}
-		return r.translate(src, s.Stmt)
-	case *syntax.Database:
-		r.env.Database = strings.ToLower(s.Name.Name)
-		return nil, nil
-	case *syntax.Transaction:
-		if s.Where == nil {
-			return nil, nil
-		}
-		condition, err := translate.Condition(&r.env, src, s.Where)
-		return []translate.Step{{SQL: "SELECT " + condition}}, err
-	}
-	plan, err := translate.Statement(&r.env, src, s)
+	plan, err := session.Rehearse(&r.env, src, s)
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,9 @@ import (
 	"dayend/internal/teradata/session"
 )
 
-// Errors that BTEQ gives in the database's place.
+// Teradata's numbers for errors.
 const (
+	errDeadlock     = 2631
 	errRecordLength = 2673
 	errNoUsingData  = 3593
 	errSyntax       = 3706
@@ -72,10 +73,9 @@ func (b *bteq) submit(request session.Request, silent bool) error {
 	if err := b.out.Flush(); err != nil {
 		return fmt.Errorf("standard output: %w", err)
 	}
-	answer := &answer{bteq: b}
+	results, answer, err := b.send(request)
 	defer answer.spool.close()
-	results, err := b.logon.Run(b.ctx, request, answer)
-	if err = answer.end(err); err != nil {
+	if err != nil {
 		return b.fail(request.Text, err, began)
 	}
 	b.errorCode, b.activityCount = 0, 0
@@ -99,6 +99,22 @@ func (b *bteq) submit(request session.Request, silent bool) error {
 		b.say("\n")
 	}
 	return nil
+}
+
+const maxRetries = 10
+
+// send runs a request, and again if it is a transaction of its own that met a deadlock.
+func (b *bteq) send(request session.Request) ([]session.Result, *answer, error) {
+	for retries, alone := 0, !b.logon.InTransaction(); ; retries++ {
+		answer := &answer{bteq: b}
+		results, err := b.logon.Run(b.ctx, request, answer)
+		err = answer.end(err)
+		if f, ok := errors.AsType[*session.Failure](err); !ok || f.Err.Code != errDeadlock || !alone || b.noRetry || retries == maxRetries {
+			return results, answer, err
+		}
+		answer.spool.close()
+		b.say(" *** Warning: The request met a deadlock. Attempting to resubmit it.\n")
+	}
 }
 
 // reject is fail for a request that was not sent. Teradata would have seen it, and in its own mode rolled the transaction back.

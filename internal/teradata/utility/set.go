@@ -15,6 +15,7 @@ type controls struct {
 	transaction    string // BTET, ANSI, or "" for the site's
 	pack           int
 	repeatStop     bool
+	noRetry        bool
 	decimalDigits  int
 	rowLimit       int // 0 is none
 	columnLimit    int
@@ -50,6 +51,7 @@ var settings = map[string]command{
 	"ERROROUT":   control(func(b *bteq, a *args) { b.errorsToStdout = a.more() && a.oneOf("STDOUT", "STDERR") == "STDOUT" }),
 	"QUIET":      control(func(b *bteq, a *args) { b.quiet = a.got("ALL") || a.onOff() }),
 	"REPEATSTOP": control(func(b *bteq, a *args) { b.repeatStop = a.onOff() }),
+	"RETRY":      control(func(b *bteq, a *args) { b.noRetry = !a.onOff() }),
 	"PACK":       control(func(b *bteq, a *args) { b.pack = readPack(a) }),
 	"ECHOREQ": control(func(b *bteq, a *args) {
 		if b.echo = echoOn; a.got("ERRORONLY") {
@@ -99,7 +101,7 @@ var settings = map[string]command{
 
 func init() {
 	// These steer the network, the logon or a terminal, or only pages, which FORMAT ON asks for.
-	for name := range strings.FieldsSeq(`SESSIONS LOGMECH LOGDATA LOGONPROMPT TDP CONNECTSTRING ENCRYPTION RETRY RETCANCEL ERRORONDBSWARNING
+	for name := range strings.FieldsSeq(`SESSIONS LOGMECH LOGDATA LOGONPROMPT TDP CONNECTSTRING ENCRYPTION RETCANCEL ERRORONDBSWARNING
 		TIMEMSG SHOW HELP FULLYEAR TCERRORFILE TMSMMSG BRANCHMSG ABORT
 		PAGELENGTH PAGEBREAK FORMCHAR RTITLE FOOTING SKIPLINE SKIPDOUBLE SUPPRESS UNDERLINE`) {
 		settings[name] = func(*bteq, *args) error { return nil }

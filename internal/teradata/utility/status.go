@@ -34,7 +34,6 @@ const unknownError = -1
 
 // defaultSeverities has the errors that dayend can give from those tables.
 var defaultSeverities = map[int]int{
-	2631: 0,
 	2580: warning, 2667: warning, 3534: warning, 3666: warning, 3737: warning, 3747: warning, 3803: warning, 3804: warning, 3805: warning,
 	3523: userError, 3524: userError, 3802: userError, 3807: userError, 3824: userError,
 }

@@ -1,0 +1,51 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"dayend/internal/teradata/scalar"
+	"dayend/internal/teradata/syntax"
+	"dayend/internal/teradata/translate"
+)
+
+// Rehearse returns the plan that a session would follow for a statement, or its refusal, with no database. The plan is empty
+// where the session does the work itself. What the statement sets, it sets in env.
+func Rehearse(env *translate.Env, src string, stmt syntax.Stmt) (plan translate.Plan, err error) {
+	switch stmt := stmt.(type) {
+	case *syntax.Using:
+		env.Params = map[string]scalar.Value{}
+		for _, field := range stmt.Fields {
+			t, err := translate.TypeOf(env, src, field)
+			if err != nil {
+				return plan, err
+			}
+			env.Params[strings.ToLower(field.Name.Name)] = scalar.Value{SQL: "field", Type: t}
+		}
+		return Rehearse(env, src, stmt.Stmt)
+	case *syntax.Transaction:
+		if stmt.Where == nil {
+			return plan, nil
+		}
+		return translate.Statement(env, src, &syntax.Query{Span: stmt.Span, Body: &syntax.Select{
+			Span: stmt.Span, From: stmt.From, Where: stmt.Where, Items: []*syntax.Item{{Span: stmt.Span, X: &syntax.Literal{Span: stmt.Span}}},
+		}})
+	case *syntax.Database:
+		env.Database = strings.ToLower(stmt.Name.Name)
+		return plan, nil
+	case *syntax.SetSession:
+		s := Session{opts: Options{Settings: env.Settings}}
+		err = s.set(stmt)
+		env.Settings = s.opts.Settings
+		return plan, err
+	case *syntax.Help:
+		if what := kindOf(stmt) + " " + stmt.Kind; !slices.Contains(listings, what) {
+			return plan, unsupported(strings.TrimSpace(what), "use HELP TABLE, SHOW TABLE or the views of DBC")
+		}
+		return plan, nil
+	}
+	return translate.Statement(env, src, stmt)
+}
+
+// listings are the forms of HELP and SHOW that a session answers.
+var listings = []string{"HELP DATABASE", "HELP VOLATILE TABLE", "HELP TABLE", "HELP VIEW", "SHOW TABLE", "SHOW VIEW"}
