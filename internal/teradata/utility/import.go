@@ -93,11 +93,12 @@ func splitRecords(data []byte, atEOF bool) (int, []byte, error) {
 // parser turns a record into the values of USING. Its error is about that record alone.
 type parser func(record []byte) (warehouse.Row, error)
 
-// next returns the next record, or io.EOF. An empty line is no record of several fields.
+// next returns the next record, or io.EOF. A blank line is no record of several fields.
 func (f *importFile) next(fields int) ([]byte, error) {
 	for f.scanner.Scan() && f.scanner.Err() == nil {
 		record := f.scanner.Bytes()
-		if f.read++; f.read > f.skip && (f.isBinary() || string(record) != "\x1a" && (fields == 1 || len(record) > 0)) {
+		blank := len(bytes.Trim(record, " ")) == 0 && !bytes.Contains(record, []byte(f.delimiter))
+		if f.read++; f.read > f.skip && (f.isBinary() || string(record) != "\x1a" && (fields == 1 || !blank)) {
 			return record, nil
 		}
 	}

@@ -38,8 +38,6 @@ func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
 	return pr
 }
 
-var errUTF16 = errors.New("it is in UTF-16; save it as UTF-8")
-
 // newLines returns a scanner of lines that end in LF or CRLF, less a byte order mark.
 func newLines(r io.Reader) *bufio.Scanner {
 	lines, first := bufio.NewScanner(r), true
@@ -48,7 +46,10 @@ func newLines(r io.Reader) *bufio.Scanner {
 		n, line, err := bufio.ScanLines(data, atEOF)
 		if first && n > 0 {
 			if first = false; bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
-				return 0, nil, errUTF16
+				return 0, nil, errors.New("it is in UTF-16; save it as UTF-8")
+			}
+			if bytes.ContainsRune(bytes.TrimRight(line, "\r"), '\r') {
+				return 0, nil, errors.New("its lines end in CR alone; save it with LF or CRLF")
 			}
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		}
@@ -75,9 +76,6 @@ func (d *decoder) Read(p []byte) (int, error) {
 		}
 		if d.skip--; d.skip < 0 {
 			d.pending, _ = d.charset.Decode(d.pending, d.lines.Bytes()) // invalid bytes do no harm in a comment
-		}
-		if bytes.ContainsRune(bytes.TrimRight(d.pending, "\r"), '\r') {
-			return 0, errors.New("it has lines that end in CR alone; save it with LF or CRLF")
 		}
 		d.pending = append(d.pending, '\n')
 	}

@@ -71,6 +71,7 @@ type reportColumn struct {
 	at, width int
 	right     bool
 	title     [][]byte // its lines
+	spelled   map[string]string
 }
 
 func newReport(l layout, c charset, settings scalar.Settings, columns []catalog.Column, exact bool) (*report, error) {
@@ -104,7 +105,7 @@ func newReport(l layout, c charset, settings scalar.Settings, columns []catalog.
 }
 
 func (r *report) column(at int, column catalog.Column) reportColumn {
-	c := reportColumn{Column: column, at: at, right: !column.IsText() && column.Kind != scalar.Byte && column.Kind != scalar.Varbyte}
+	c := reportColumn{Column: column, at: at, spelled: map[string]string{}, right: !column.IsText() && column.Kind != scalar.Byte && column.Kind != scalar.Varbyte}
 	c.width = r.settings.Width(c.Type) * r.charset.perCharacter(c.Type)
 	title := c.Name
 	if c.Title != nil {
@@ -167,11 +168,8 @@ func (r *report) spell(c *reportColumn, row warehouse.Row) (err error) {
 	switch {
 	case !row[c.at].Valid:
 		text = r.null
-	case !c.IsText() || c.Format != "":
-		text = r.settings.Display(c.Type, text)
-	}
-	if c.IsText() && !r.keepControls && row[c.at].Valid {
-		text = strings.Map(blankControl, text)
+	case c.Format != "" || !c.IsText() && !c.IsInteger():
+		text = c.display(r.settings, text)
 	}
 	if !c.right {
 		text = strings.TrimRight(text, " ")
@@ -181,7 +179,23 @@ func (r *report) spell(c *reportColumn, row warehouse.Row) (err error) {
 	} else if r.cell, err = r.charset.Encode(r.cell[:0], text); err != nil {
 		return failure(errCharacter, 0, "The string contains an untranslatable character: column %s %v.", c.Name, err)
 	}
+	for i, b := range r.cell {
+		if (b < ' ' && b != '\t' || b == 0x7F) && !r.keepControls { // no character set has these inside a character
+			r.cell[i] = ' '
+		}
+	}
 	return nil
+}
+
+// display remembers the first values that it has spelled, since dates and rates come again and again.
+func (c *reportColumn) display(settings scalar.Settings, text string) string {
+	spelled, ok := c.spelled[text]
+	if !ok {
+		if spelled = settings.Display(c.Type, text); len(c.spelled) < 1<<14 && !c.IsText() {
+			c.spelled[strings.Clone(text)] = spelled
+		}
+	}
+	return spelled
 }
 
 func (r *report) sideWidth() (width int) {
