@@ -65,6 +65,8 @@ func (a *answer) Columns(statement int, columns []catalog.Column) (err error) {
 		return faultf("dayend's bteq does not dump records in hexadecimal; .EXPORT them, or .SET RECORDMODE OFF")
 	case a.exporting != nil && a.mode == fieldMode && a.paged:
 		return faultf("dayend's bteq does not lay a report out in pages; .SET FORMAT OFF")
+	case a.mode == fieldMode && len(columns) == 1 && columns[0].Name == "Request Text":
+		a.format = definition{a.layout, a.charset}
 	case a.mode == fieldMode:
 		a.format, err = newReport(a.layout, a.charset, a.logon.Settings(), columns, a.exporting != nil)
 	default:

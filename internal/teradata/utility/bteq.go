@@ -117,10 +117,8 @@ func (b *bteq) do(item script.Item) error {
 	if !known {
 		command, known = settings[name]
 	}
-	if !known { // a misspelled LOGON would hold a password
-		b.complain(" *** Error: Unrecognized command at %s. It has no effect.\n", b.place(b.line))
-		b.returnCode = max(b.returnCode, userError)
-		return nil
+	if !known {
+		return b.unrecognized()
 	}
 	b.echoCommand(item)
 	if err := command(b, a); err != nil {
@@ -129,6 +127,13 @@ func (b *bteq) do(item script.Item) error {
 		}
 		return err
 	}
+	return nil
+}
+
+// unrecognized goes on, as BTEQ does. It quotes nothing, since a misspelled LOGON has a password.
+func (b *bteq) unrecognized() error {
+	b.complain(" *** Error: Unrecognized command at %s. It has no effect.\n", b.place(b.line))
+	b.returnCode = max(b.returnCode, userError)
 	return nil
 }
 

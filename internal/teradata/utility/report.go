@@ -287,6 +287,19 @@ func (r *report) endLine(dst []byte, start int) []byte {
 	return append(dst, '\n')
 }
 
+// definition is the report of a SHOW, whose text keeps its lines.
+type definition struct {
+	layout
+	charset charset
+}
+
+func (d definition) append(dst []byte, row warehouse.Row) ([]byte, error) {
+	if d.titleDashes {
+		dst = append(append(dst, strings.Repeat("-", d.width)...), '\n')
+	}
+	return append(d.charset.loosely(dst, strings.ReplaceAll(row[0].String, "\r", "\n")), "\n\n"...), nil
+}
+
 var blanks = bytes.Repeat([]byte(" "), 256)
 
 // pad appends text, with blanks to make up the width.

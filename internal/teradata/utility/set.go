@@ -161,7 +161,7 @@ func modeControl(m mode) command {
 }
 
 func (b *bteq) setSession(a *args) error {
-	switch a.oneOf("CHARSET", "TRANSACTION", "TRANSACTIONS", "TRANS", "SQLFLAG", "RESPBUFLEN", "TWORESPBUFS") {
+	switch a.word() {
 	case "CHARSET":
 		if name := a.value(); a.end() == nil {
 			return b.setCharset(name)
@@ -172,8 +172,10 @@ func (b *bteq) setSession(a *args) error {
 		} else {
 			b.transaction = strings.TrimSuffix(semantics, "DEFAULT")
 		}
+	case "SQLFLAG", "RESPBUFLEN", "TWORESPBUFS":
+		return nil
 	default:
-		a.rest = ""
+		return b.unrecognized()
 	}
 	return a.end()
 }

@@ -66,7 +66,7 @@ func (b *bteq) failed(code, line int) error {
 	return nil
 }
 
-// setErrorLevel reads ON, OFF, or a list such as: 3807 SEVERITY 0, (3803, 3804) SEVERITY 8, UNKNOWN SEVERITY 16.
+// setErrorLevel reads ON, or a list such as: 3807 SEVERITY 0, (3803, 3804) SEVERITY 8, UNKNOWN SEVERITY 16.
 func (b *bteq) setErrorLevel(a *args) error {
 	if a.got("ON") {
 		return a.end()
