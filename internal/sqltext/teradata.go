@@ -79,7 +79,11 @@ func (t *Teradata) Tables(s syntax.Stmt) (reads, writes []schema.Table) {
 		}
 	}
 	read = slices.DeleteFunc(read, func(n syntax.Name) bool { return n.Database.Name == "" && queries[fold(n.Name)] })
-	return t.inFull(read), t.inFull(written)
+	reads, writes = t.inFull(read), t.inFull(written)
+	if drop, ok := s.(*syntax.Drop); ok && drop.Kind == "TABLE" && drop.Name.Database.Name == "" {
+		delete(t.Volatile, fold(drop.Name.Name))
+	}
+	return reads, writes
 }
 
 // targets returns what a node of any simpler kind writes.

@@ -15,20 +15,31 @@ import (
 // This alias in its query tells it from a view that someone else has put there.
 const copyMark = "dayend_copy_of_teradata_view"
 
+// copyComment marks a copy on DuckDB too, which gives one view's query only by writing out every view's.
+const copyComment = "A copy of a Teradata view, which dayend keeps."
+
 func (c Catalog) hasCopy(ctx context.Context, name schema.Table) (bool, error) {
-	query := "SELECT sql FROM duckdb_views() WHERE database_name = current_database() AND schema_name = %s AND view_name = %s"
-	if c.onPostgres() {
-		query = "SELECT definition FROM pg_catalog.pg_views WHERE schemaname = %s AND viewname = %s"
+	ask := func(query, mark string) (there, marked bool, err error) {
+		rows, err := warehouse.Rows(ctx, c.Engine, fmt.Sprintf(query, text(name.Schema), text(name.Name)))
+		return len(rows) > 0, len(rows) > 0 && strings.Contains(rows[0][0].String, mark), err
 	}
-	rows, err := warehouse.Rows(ctx, c.Engine, fmt.Sprintf(query, text(name.Schema), text(name.Name)))
-	return len(rows) > 0 && strings.Contains(rows[0][0].String, copyMark), err
+	query := "SELECT definition FROM pg_catalog.pg_views WHERE schemaname = %s AND viewname = %s"
+	if !c.onPostgres() {
+		const view = " FROM duckdb_views() WHERE database_name = current_database() AND schema_name = %s AND view_name = %s"
+		if there, marked, err := ask("SELECT comment"+view, copyComment); marked || !there {
+			return marked, err
+		}
+		query = "SELECT sql" + view
+	}
+	_, marked, err := ask(query, copyMark)
+	return marked, err
 }
 
 // Copy makes or replaces the engine's copy of a view, which Lookup has just given. It needs a transaction.
 func (c Catalog) Copy(ctx context.Context, name schema.Table, query string) error {
 	replace := "CREATE OR REPLACE VIEW " + warehouse.QuoteTable(name) + " AS SELECT * FROM (" + query + ") AS " + copyMark
 	if !c.onPostgres() {
-		return c.exec(ctx, replace)
+		return c.exec(ctx, replace, "COMMENT ON VIEW "+warehouse.QuoteTable(name)+" IS "+text(copyComment))
 	}
 	// Replacing keeps the view's grants, but is allowed only if its columns stay.
 	if err := c.exec(ctx, "SAVEPOINT dayend_copy", replace); err == nil {

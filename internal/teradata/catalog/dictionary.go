@@ -38,7 +38,7 @@ func (c Catalog) system(ctx context.Context, name schema.Table) (*Table, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Table{Name: name, Kind: System, Columns: l.Columns, Relation: l.relation(c.Engine.Dialect())}, nil
+	return l.Table(name, c.Engine.Dialect()), nil
 }
 
 func (c Catalog) databases(ctx context.Context, id scalar.Type) (*Listing, error) {
@@ -140,11 +140,11 @@ func (c Catalog) columns(ctx context.Context, id scalar.Type) (*Listing, error) 
 	for _, o := range all {
 		t := o
 		if o.Kind == Permanent || o.foreign {
-			if t, err = c.Lookup(ctx, o.Name); err != nil {
+			actual, err := c.Engine.Columns(ctx, o.Name)
+			if err != nil {
 				return nil, err
-			} else if t == nil {
-				continue
 			}
+			t = c.join(o.Name, actual, o.stored)
 		}
 		for i, column := range t.Columns {
 			d := describe(column, c.Settings)

@@ -57,30 +57,38 @@ func (l *Listing) add(values ...any) {
 	l.Rows = append(l.Rows, row)
 }
 
-// relation returns a query for the rows, in parentheses.
-func (l *Listing) relation(d warehouse.Dialect) string {
-	items, names := make([]string, len(l.Columns)), make([]string, len(l.Columns))
+// A column of a listing travels as one string, which an engine reads far faster than as many constants.
+const (
+	separator = "\x1f"
+	null      = "\x1e"
+)
+
+// Carries reports whether Table keeps a value of a type as it is.
+func Carries(t scalar.Type, value string) bool {
+	return (t.IsText() || t.IsNumber() || t.Kind == scalar.Date || t.Kind == scalar.Time || t.Kind == scalar.Timestamp) &&
+		!strings.ContainsAny(value, separator+null+"\x00")
+}
+
+// Table returns the rows as a System table.
+func (l *Listing) Table(name schema.Table, d warehouse.Dialect) *Table {
+	items, lists := make([]string, len(l.Columns)), make([]string, len(l.Columns))
+	values := make([]string, len(l.Rows))
+	plain := strings.NewReplacer(separator, " ", null, " ")
 	for i, c := range l.Columns {
-		t, name := c.Schema(), warehouse.Quote(c.Stored)
+		for j, row := range l.Rows {
+			if values[j] = null; row[i].Valid {
+				values[j] = plain.Replace(row[i].String)
+			}
+		}
+		t, column := c.Schema(), warehouse.Quote(c.Stored)
 		if t.IsText() {
 			t = schema.Text
 		}
-		names[i], items[i] = name, "CAST("+name+" AS "+d.Type(t)+") AS "+name
+		lists[i] = fmt.Sprintf("unnest(string_to_array(%s, chr(31))) AS %s", text(strings.Join(values, separator)), column)
+		items[i] = fmt.Sprintf("CAST(NULLIF(%s, chr(30)) AS %s) AS %[1]s", column, d.Type(t))
 	}
-	rows, filter := l.Rows, ""
-	if len(rows) == 0 {
-		rows, filter = []warehouse.Row{make(warehouse.Row, len(l.Columns))}, " WHERE FALSE"
-	}
-	tuples, values := make([]string, len(rows)), make([]string, len(l.Columns))
-	for i, row := range rows {
-		for j, v := range row {
-			if values[j] = "NULL"; v.Valid {
-				values[j] = text(v.String)
-			}
-		}
-		tuples[i] = "(" + strings.Join(values, ", ") + ")"
-	}
-	return fmt.Sprintf("(SELECT %s FROM (VALUES %s) AS listing(%s)%s)", strings.Join(items, ", "), strings.Join(tuples, ", "), strings.Join(names, ", "), filter)
+	query := fmt.Sprintf("(SELECT %s FROM (SELECT %s%s) AS listing)", strings.Join(items, ", "), strings.Join(lists, ", "), pick(len(l.Rows) == 0, " LIMIT 0", ""))
+	return &Table{Name: name, Kind: System, Columns: l.Columns, Relation: query}
 }
 
 func pick(condition bool, yes, no string) string {

@@ -126,7 +126,7 @@ func (r *record) column(stored string) int {
 }
 
 func (r *record) table(name schema.Table, settings scalar.Settings) *Table {
-	t := &Table{Name: name, Kind: r.kind(), foreign: r.Foreign, Comment: r.Comment, Set: r.Set, Checks: r.Checks, PreserveRows: r.PreserveRows, Query: r.Query, Database: r.Database}
+	t := &Table{Name: name, Kind: r.kind(), foreign: r.Foreign, stored: r, Comment: r.Comment, Set: r.Set, Checks: r.Checks, PreserveRows: r.PreserveRows, Query: r.Query, Database: r.Database}
 	for _, c := range r.Columns {
 		t.Columns = append(t.Columns, c.column(settings))
 	}

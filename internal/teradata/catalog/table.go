@@ -41,7 +41,8 @@ type Table struct {
 	Database string // the default one for Query
 	Reads    []schema.Table
 
-	foreign bool // Teradata's DDL did not make it
+	foreign bool    // Teradata's DDL did not make it
+	stored  *record // what it was read from, if anything
 }
 
 // Column is a column of a table or a result.

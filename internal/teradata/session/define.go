@@ -82,7 +82,7 @@ func (w *work) beforeDDL(ctx context.Context) error {
 		return nil // each copy has the query of this view written out, and so does not hang on it
 	}
 	for _, view := range gone {
-		if err := w.catalog(schema.Table{}).DropCopy(ctx, view); err != nil {
+		if err := w.catalog().DropCopy(ctx, view); err != nil {
 			return err
 		}
 	}
@@ -121,7 +121,7 @@ func (w *work) afterDDL(ctx context.Context) error {
 	case table.Kind == catalog.Volatile:
 		w.keep(table.Relation, table)
 	default:
-		if err := w.catalog(schema.Table{}).Define(ctx, table); err != nil {
+		if err := w.catalog().Define(ctx, table); err != nil {
 			return err
 		}
 		if table.Kind == catalog.View && w.reshapes() {
@@ -149,13 +149,13 @@ func (w *work) forget(ctx context.Context) error {
 	if w.keep(table.Relation, nil); table.Kind == catalog.Volatile {
 		return nil
 	}
-	return w.catalog(schema.Table{}).Forget(ctx, table.Name)
+	return w.catalog().Forget(ctx, table.Name)
 }
 
 // copyView gives a view a copy in the engine. One that cannot be read now, or that reads what only a session has, gets none.
 func (s *Session) copyView(ctx context.Context, name schema.Table) error {
-	w := &work{Session: s, used: map[schema.Table]*catalog.Table{}}
-	env, store := s.env(ctx, w), s.catalog(schema.Table{})
+	w := s.newWork(nil)
+	env, store := s.env(ctx, w), s.catalog()
 	view, err := env.Lookup(name)
 	if view == nil || view.Kind != catalog.View {
 		return err

@@ -149,7 +149,7 @@ func (l *fileLocks) queue(ctx context.Context, f *lockFile, key int64) error {
 		// The files are not read at one instant, so a cycle counts only if it is seen twice.
 		found := len(l.held) > 0 && l.mustYield(ctx, key)
 		if found && suspected {
-			return deadlock
+			return errVictim
 		}
 		suspected = found
 	}

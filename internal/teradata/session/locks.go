@@ -33,7 +33,7 @@ const (
 	changedDefinition
 )
 
-var deadlock = refusal(errDeadlock, "Transaction ABORTed due to deadlock.")
+var errVictim = refusal(errDeadlock, "Transaction ABORTed due to deadlock.")
 
 func newLocks(engine warehouse.Session) locks {
 	if engine.Dialect().Name() == "postgres" {

@@ -1,14 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
@@ -44,10 +38,7 @@ func (s *Session) try(ctx context.Context, r *request, stmt syntax.Stmt, plan fu
 	if err := s.begin(ctx); err != nil {
 		return 0, err
 	}
-	w := &work{Session: s, stmt: bare(stmt), used: map[schema.Table]*catalog.Table{}}
-	if locking, ok := unwrapUsing(stmt).(*syntax.Locking); ok {
-		w.locking = locking.Locks
-	}
+	w := s.newWork(stmt)
 	env := s.env(ctx, w)
 	env.Params = r.params
 	var err error
@@ -76,10 +67,10 @@ func (s *Session) env(ctx context.Context, w *work) *translate.Env {
 			case "":
 				table = s.volatile(name.Name)
 			case catalog.Dictionary:
-				table, err = s.catalog(narrowed(w.stmt)).Lookup(ctx, name)
+				table, err = catalog.Catalog{Engine: s.engine, Settings: s.opts.Settings, Only: narrowed(w.stmt)}.Lookup(ctx, name)
 			default:
 				if table, known = s.tx.tables[name]; !known {
-					if table, err = s.catalog(schema.Table{}).Lookup(ctx, name); table != nil {
+					if table, err = s.catalog().Lookup(ctx, name); table != nil {
 						s.tx.tables[name] = table
 					}
 				}
@@ -95,165 +86,4 @@ func (s *Session) volatile(name string) *catalog.Table {
 		return table
 	}
 	return nil
-}
-
-// work is one statement's plan, ready to be run, and run again.
-type work struct {
-	*Session
-	translate.Plan
-	stmt    syntax.Stmt
-	locking []*syntax.Lock
-	used    map[schema.Table]*catalog.Table // nil for one that is not there
-	readers []schema.Table                  // the views over a table that it defines or drops
-}
-
-// outcome is all that a script learns from a statement.
-type outcome struct {
-	count int64
-	rows  uint64 // the sum of their hashes
-}
-
-// run does the work, and gives its rows to r unless that is nil.
-func (w *work) run(ctx context.Context, r *request) (seen outcome, err error) {
-	if err := w.materialise(ctx); err != nil {
-		return seen, err
-	}
-	if err := w.beforeDDL(ctx); err != nil {
-		return seen, err
-	}
-	for _, step := range w.Steps {
-		if step.Role == translate.Otherwise && seen.count > 0 {
-			break
-		}
-		if err := w.step(ctx, step, r, &seen); err != nil {
-			return seen, err
-		}
-	}
-	if err := w.afterDDL(ctx); err != nil {
-		return seen, err
-	}
-	return seen, w.analyze(ctx, seen.count)
-}
-
-func (w *work) step(ctx context.Context, step translate.Step, r *request, seen *outcome) error {
-	switch step.Role {
-	case translate.Guard:
-		rows, err := warehouse.Rows(ctx, w.engine, step.SQL)
-		if err == nil && len(rows) > 0 {
-			return step.Error
-		}
-		return err
-	case translate.Rows:
-		_, err := w.engine.Query(ctx, step.SQL, &result{w.Columns, r, seen, w.readsOwnChanges()})
-		return err
-	}
-	w.tx.changes++
-	n, err := w.engine.Exec(ctx, step.SQL)
-	if step.Role != translate.Work {
-		seen.count += n
-	}
-	return err
-}
-
-// result is the sink of a step that gives rows.
-type result struct {
-	columns []catalog.Column
-	to      *request
-	seen    *outcome
-	hash    bool
-}
-
-func (r *result) Columns(schema.Columns) error {
-	if r.to == nil {
-		return nil
-	}
-	return r.to.columns(r.columns)
-}
-
-func (r *result) Row(row warehouse.Row) error {
-	if r.seen.count++; r.hash {
-		r.seen.rows += xxh3.HashString(strings.Join(row.Strings(), "\x00"))
-	}
-	if r.to == nil {
-		return nil
-	}
-	return r.to.row(row)
-}
-
-func (w *work) changesAnything() bool {
-	return w.Define != nil || w.Drop != nil ||
-		slices.ContainsFunc(w.Steps, func(s translate.Step) bool { return s.Role != translate.Guard && s.Role != translate.Rows })
-}
-
-// readsOwnChanges reports whether the statement shows the script something of its transaction's changes.
-func (w *work) readsOwnChanges() bool {
-	return !w.onPostgres() && slices.ContainsFunc(w.Reads, func(name schema.Table) bool { return w.tx.written[name] != 0 })
-}
-
-// note enters finished work in the transaction.
-func (w *work) note(seen outcome) {
-	for _, name := range w.Reads {
-		w.tx.read[name] = true
-	}
-	if !w.changesAnything() && !w.readsOwnChanges() {
-		return
-	}
-	if w.changesAnything() {
-		for _, name := range w.Writes {
-			if w.tx.written[name] |= changedRows; isDDL(w.stmt) {
-				w.tx.written[name] |= changedDefinition
-			}
-		}
-	}
-	size := 0
-	for _, step := range w.Steps {
-		size += len(step.SQL)
-	}
-	w.journal(size, func(ctx context.Context) error {
-		again, err := w.run(ctx, nil)
-		if err == nil && (again.count != seen.count || seen.rows != 0 && again.rows != seen.rows) {
-			return errors.New("a statement gave another result the second time")
-		}
-		return err
-	})
-}
-
-// manyRows is how many changed rows are worth new statistics.
-const manyRows = 1000
-
-// analyze keeps PostgreSQL's statistics, as it would not in time for the script's next statement, nor ever for a temporary table.
-func (w *work) analyze(ctx context.Context, changed int64) error {
-	if !w.onPostgres() || changed < manyRows || !w.changesAnything() {
-		return nil
-	}
-	for _, name := range w.Writes {
-		if table := cmp.Or(w.used[name], w.Define); table != nil && table.Kind != catalog.View {
-			if err := w.exec(ctx, "ANALYZE "+table.Relation); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-const firstPause = 10 * time.Millisecond
-
-// wait pauses, and returns how long to pause the next time.
-func wait(ctx context.Context, pause time.Duration) (time.Duration, error) {
-	select {
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	case <-time.After(pause):
-		return min(2*pause, time.Second), nil
-	}
-}
-
-// isConflict reports whether DuckDB has refused a change because a writer that takes none of our locks, such as a table job, has made another.
-func isConflict(err error) bool {
-	if err == nil {
-		return false
-	}
-	kind, reason, _ := strings.Cut(err.Error(), ": ")
-	reason = strings.ToLower(reason)
-	return strings.HasPrefix(kind, "Transaction") && (strings.Contains(reason, "conflict") || strings.Contains(reason, "another transaction"))
 }

@@ -109,7 +109,7 @@ func classify(err error) *scalar.Error {
 	text, _, _ := strings.Cut(err.Error(), "\n\nLINE ") // DuckDB quotes the statement
 	switch {
 	case strings.Contains(text, "SQLSTATE 40P01"):
-		return deadlock
+		return errVictim
 	case strings.Contains(text, "SQLSTATE 42P06"), strings.HasPrefix(text, "Catalog Error: Schema with name") && strings.Contains(text, "already exists"):
 		return refusal(errDatabaseThere, "A user, database, or role with the specified name already exists.")
 	}

@@ -95,7 +95,7 @@ func (s *Session) Explain(ctx context.Context, script string, out io.Writer) err
 		case *syntax.Database, *syntax.SetSession:
 			_, err = s.statement(ctx, r, stmt)
 		default:
-			env := s.env(ctx, &work{Session: s, stmt: stmt, used: map[schema.Table]*catalog.Table{}})
+			env := s.env(ctx, s.newWork(stmt))
 			lookup := env.Lookup
 			env.Lookup = func(name schema.Table) (*catalog.Table, error) {
 				if table, ok := made[name]; ok {
@@ -137,7 +137,7 @@ func Query(ctx context.Context, engine warehouse.Session, opts Options, query st
 	} else if len(r.stmts) != 1 || kindOf(r.stmts[0]) != "SELECT" {
 		return "", nil, errors.New("this must be one query")
 	}
-	w := &work{Session: s, stmt: r.stmts[0], used: map[schema.Table]*catalog.Table{}}
+	w := s.newWork(r.stmts[0])
 	plan, err := translate.Statement(s.env(ctx, w), query, r.stmts[0])
 	if err != nil {
 		return "", nil, r.fault(err)

@@ -31,7 +31,7 @@ func (s *Session) lockAhead(ctx context.Context, stmts []syntax.Stmt) error {
 		}
 		for _, name := range writes {
 			if !s.tx.foreseen[name] {
-				table, shared, err := s.catalog(schema.Table{}).Beneath(ctx, name)
+				table, shared, err := s.catalog().Beneath(ctx, name)
 				if s.tx.foreseen[name] = true; err != nil {
 					return err
 				} else if shared {
@@ -64,7 +64,7 @@ func (s *Session) lock(ctx context.Context, names ...schema.Table) (took bool, e
 // secure takes the plan's locks, and returns errAgain or errStale unless the plan can run as it is.
 func (w *work) secure(ctx context.Context) (err error) {
 	if w.reshapes() {
-		if w.readers, err = w.catalog(schema.Table{}).Readers(ctx, w.shared()...); err != nil {
+		if w.readers, err = w.catalog().Readers(ctx, w.shared()...); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,9 @@ func (w *work) secure(ctx context.Context) (err error) {
 
 // askedFor returns what LOCKING ... FOR WRITE reaches without naming it: the tables under a view, or those whose rows are read.
 func (w *work) askedFor() (names []schema.Table) {
-	if slices.ContainsFunc(w.locking, func(l *syntax.Lock) bool { return l.Name.Name.Name == "" && (l.Mode == "WRITE" || l.Mode == "EXCLUSIVE") }) {
+	if slices.ContainsFunc(w.locking, func(l *syntax.Lock) bool {
+		return l.Name.Name.Name == "" && (l.Mode == "WRITE" || l.Mode == "EXCLUSIVE")
+	}) {
 		names = slices.Clone(w.Reads)
 	}
 	for _, name := range w.Writes {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"strings"
 
-	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/warehouse"
@@ -17,20 +16,23 @@ import (
 
 // Teradata's numbers for what a session refuses.
 const (
-	errDeadlock      = 2631
-	errParcelLength  = 2673
-	errTooManyETs    = 3510
-	errAbortMessage  = 3513
-	errAbort         = 3514
-	errNotSolitary   = 3576
-	errNoData        = 3593
-	errSyntax        = 3706
-	errAfterDDLANSI  = 3722
-	errNoObject      = 3807
-	errNotTable      = 3853
-	errNotView       = 3854
-	errAfterDDL      = 3932
-	errDatabaseThere = 5612
+	errDeadlock         = 2631
+	errParcelLength     = 2673
+	errDuplicatePrimary = 2801
+	errDuplicateRow     = 2802
+	errDuplicateIndex   = 2803
+	errTooManyETs       = 3510
+	errAbortMessage     = 3513
+	errAbort            = 3514
+	errNotSolitary      = 3576
+	errNoData           = 3593
+	errSyntax           = 3706
+	errAfterDDLANSI     = 3722
+	errNoObject         = 3807
+	errNotTable         = 3853
+	errNotView          = 3854
+	errAfterDDL         = 3932
+	errDatabaseThere    = 5612
 )
 
 // Options are how a session starts.
@@ -134,6 +136,11 @@ func (s *Session) attempt(ctx context.Context, r *request) ([]Result, error) {
 		return nil, refusal(errNoData, "No DATA parcel sent and request uses a USING clause.")
 	}
 	results := make([]Result, len(r.stmts))
+	if n, done, err := s.insertTogether(ctx, r, fields); err != nil {
+		return nil, err
+	} else if done {
+		results[0], records = Result{Kind: "INSERT", Count: n, Line: r.lines[0]}, nil
+	}
 	for _, record := range records {
 		r.at = 0
 		if r.params, err = s.bind(fields, record); err != nil {
@@ -183,8 +190,8 @@ func (s *Session) vet(r *request) error {
 	return nil
 }
 
-func (s *Session) catalog(only schema.Table) catalog.Catalog {
-	return catalog.Catalog{Engine: s.engine, Settings: s.opts.Settings, Only: only}
+func (s *Session) catalog() catalog.Catalog {
+	return catalog.Catalog{Engine: s.engine, Settings: s.opts.Settings}
 }
 
 func (s *Session) onPostgres() bool { return s.engine.Dialect().Name() == "postgres" }

@@ -3,6 +3,7 @@ package session_test
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -60,6 +61,43 @@ func TestUsing(t *testing.T) {
 			t.Errorf("a duplicate gave %#v", err)
 		}
 		wantRows(t, l, "SEL * FROM t ORDER BY 1", rows)
+	})
+}
+
+// Many records go in by one statement, which must do as a statement for each does.
+func TestManyRecords(t *testing.T) {
+	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {
+		l := sessiontest.Open(t, e.Open(t), session.Options{})
+		insert := func(table string, records ...warehouse.Row) error {
+			_, err := l.Run(t.Context(), session.Request{Using: records, Text: "USING (k VARCHAR(5), s CHAR(4), x DECIMAL(5,3), d DATE, v VARCHAR(3)) " +
+				"INS " + table + " (k, s, x, d, v) VALUES (:k, :s || '.', :x, :d + 1, :v)"}, nil)
+			return err
+		}
+		var records []warehouse.Row
+		for i := range 20 {
+			records = append(records, record(fmt.Sprintf(` %d|'\%[1]d|-0.%[1]d5|2024-02-%02d|名 x y`, i, i+1)))
+		}
+		records = append(records, record("||||"), record("99|ab  |||a "))
+		records[0][4].String = ""
+		for _, table := range []string{"together", "apart"} {
+			l.Must("CREATE SET TABLE " + table + " (k INTEGER, s VARCHAR(9), x DECIMAL(5,2), d DATE, v VARCHAR(9), z INTEGER DEFAULT 7)")
+		}
+		err := insert("together", records...)
+		for _, record := range records {
+			err = errors.Join(err, insert("apart", record))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantRows(t, l, "SEL * FROM together ORDER BY 1", l.Must("SEL * FROM apart ORDER BY 1"))
+
+		l.Must("DEL together")
+		for code, last := range map[int]string{2802: "99|AB|||a", 2621: "x||||"} {
+			if err := insert("together", append(records, record(last))...); sessiontest.Code(err) != code {
+				t.Errorf("%s gave %v, want %d", last, err, code)
+			}
+		}
+		wantRows(t, l, "SEL COUNT(*) FROM together", "0")
 	})
 }
 

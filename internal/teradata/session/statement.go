@@ -1,13 +1,9 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 
-	"dayend/internal/schema"
-	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/syntax"
 	"dayend/internal/teradata/translate"
@@ -106,59 +102,4 @@ func (s *Session) set(stmt *syntax.SetSession) error {
 		return refusal(errSyntax, "Syntax error: DATEFORM is ANSIDATE or INTEGERDATE.")
 	}
 	return unsupported(strings.TrimSpace("SET SESSION "+stmt.Name+" "+stmt.Word), "leave it out if the script does not depend on it")
-}
-
-func (s *Session) help(ctx context.Context, r *request, stmt *syntax.Help) (int64, error) {
-	listing, err := s.listing(ctx, stmt)
-	if err != nil {
-		return 0, err
-	}
-	if err := r.columns(listing.Columns); err != nil {
-		return 0, err
-	}
-	for _, row := range listing.Rows {
-		if err := r.row(row); err != nil {
-			return 0, err
-		}
-	}
-	return int64(len(listing.Rows)), nil
-}
-
-func (s *Session) listing(ctx context.Context, stmt *syntax.Help) (*catalog.Listing, error) {
-	name := schema.Table{Schema: strings.ToLower(stmt.Name.Database.Name), Name: strings.ToLower(stmt.Name.Name.Name)}
-	switch what := kindOf(stmt) + " " + stmt.Kind; what {
-	case "HELP DATABASE":
-		return s.catalog(schema.Table{}).HelpDatabase(ctx, name.Name)
-	case "HELP VOLATILE TABLE":
-		if name.Name == "" {
-			var names []string
-			for _, t := range s.temporary {
-				if t.Kind == catalog.Volatile {
-					names = append(names, t.Name.Name)
-				}
-			}
-			return catalog.HelpVolatile(slices.Sorted(slices.Values(names))), nil
-		}
-	case "HELP TABLE", "HELP VIEW", "SHOW TABLE", "SHOW VIEW":
-	default:
-		return nil, unsupported(strings.TrimSpace(what), "use HELP TABLE, SHOW TABLE or the views of DBC")
-	}
-	table, err := s.volatile(name.Name), error(nil)
-	if table == nil || name.Schema != "" && !strings.EqualFold(name.Schema, s.opts.User) {
-		name.Schema = cmp.Or(name.Schema, s.opts.Database)
-		table, err = s.catalog(schema.Table{}).Lookup(ctx, name)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case table == nil:
-		return nil, refusal(errNoObject, "Object '%s' does not exist.", stmt.Name)
-	case !stmt.Show:
-		return table.Help(s.opts.Settings), nil
-	case stmt.Kind == "VIEW" && table.Kind != catalog.View:
-		return nil, refusal(errNotView, "'%s' is not a view.", stmt.Name.Name.Name)
-	case stmt.Kind == "TABLE" && table.Kind == catalog.View:
-		return nil, refusal(errNotTable, "'%s' is not a table.", stmt.Name.Name.Name)
-	}
-	return table.Show(), nil
 }

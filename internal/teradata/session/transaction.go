@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"dayend/internal/schema"
@@ -41,8 +40,6 @@ type transaction struct {
 	temporary            map[string]*catalog.Table       // the session's, as they were at the start
 }
 
-const maxJournal = 64 << 20
-
 func (s *Session) newTransaction() transaction {
 	return transaction{
 		held: map[schema.Table]bool{}, read: map[schema.Table]bool{}, foreseen: map[schema.Table]bool{},
@@ -72,50 +69,6 @@ func (s *Session) discard(ctx context.Context) error {
 		return nil
 	}
 	return s.exec(ctx, "SELECT 1") // after a failed commit, DuckDB has nothing to roll back
-}
-
-// journal notes how to do again what has just been done.
-func (s *Session) journal(size int, again func(context.Context) error) {
-	if s.onPostgres() {
-		return
-	}
-	const overhead = 512
-	if s.tx.size += size + overhead; s.tx.size > maxJournal {
-		s.tx.entries = nil
-		return
-	}
-	s.tx.entries = append(s.tx.entries, again)
-}
-
-// refresh moves the transaction to a new snapshot.
-func (s *Session) refresh(ctx context.Context) error {
-	if err := s.replay(ctx); err != nil {
-		return refusal(errDeadlock, "Transaction ABORTed due to deadlock: another session changed a table that it uses, and its work could not be done again (%v).", err)
-	}
-	return nil
-}
-
-func (s *Session) replay(ctx context.Context) error {
-	if s.onPostgres() {
-		return errors.New("there is no journal")
-	} else if s.tx.size > maxJournal {
-		return fmt.Errorf("it has over %d MB of statements", maxJournal>>20)
-	}
-	for pause := firstPause; ; {
-		err := s.discard(ctx)
-		if err == nil {
-			err = s.begin(ctx)
-		}
-		for i := 0; err == nil && i < len(s.tx.entries); i++ {
-			err = s.tx.entries[i](ctx)
-		}
-		if !isConflict(err) {
-			return err
-		}
-		if pause, err = wait(ctx, pause); err != nil {
-			return err
-		}
-	}
 }
 
 // endRequest commits a transaction that no statement has to end.
@@ -153,7 +106,7 @@ func (s *Session) commit(ctx context.Context) error {
 		err := s.exec(context.WithoutCancel(ctx), "COMMIT")
 		if err == nil {
 			break
-		} else if !isConflict(err) {
+		} else if !isConflict(err) || pause == longestPause { // a commit waits for nobody, so more tries would not help
 			return fmt.Errorf("%w: %w", warehouse.ErrCommit, err)
 		}
 		if pause, err = wait(ctx, pause); err == nil {
@@ -193,58 +146,4 @@ func (s *Session) end(ctx context.Context, committed map[schema.Table]change) {
 		s.locks.free(context.WithoutCancel(ctx), committed)
 	}
 	s.tx = s.newTransaction()
-}
-
-// mark is where a transaction stood before a request.
-type mark struct {
-	open                   bool
-	defined                bool
-	changes, entries, size int
-	temporary              map[string]*catalog.Table
-}
-
-func (s *Session) mark() mark {
-	return mark{s.InTransaction(), s.tx.defined, s.tx.changes, len(s.tx.entries), s.tx.size, s.temporary}
-}
-
-// savepoint lets PostgreSQL undo one request.
-func (s *Session) savepoint(ctx context.Context) error {
-	if !s.opts.ANSI || !s.onPostgres() || !s.tx.begun || s.whole {
-		return nil
-	}
-	s.tx.saved = true
-	return s.exec(ctx, "SAVEPOINT dayend_request")
-}
-
-// undo takes back a failed request, and in Teradata's mode its whole transaction.
-// It reports whether earlier requests were undone, and fails only if the session is lost.
-func (s *Session) undo(ctx context.Context, before mark, fault *scalar.Error, cause error) (earlier bool, lost error) {
-	switch code := fault.Code; {
-	case !s.opts.ANSI, s.whole, code == errAbort, code == errAbortMessage, code == errDeadlock, errors.Is(cause, warehouse.ErrCommit):
-		return before.open, s.rollback(ctx)
-	case s.tx.doomed != nil:
-		return false, nil
-	}
-	var err error
-	switch harmless := errors.As(cause, new(*scalar.Error)) && s.tx.changes == before.changes; {
-	case before.changes == 0 || !s.tx.continues:
-		s.tx.entries, s.tx.size, s.tx.defined = nil, 0, false
-		return false, s.discard(ctx)
-	case s.tx.saved:
-		s.temporary, s.tx.saved = before.temporary, false
-		clear(s.tx.tables)
-		err = errors.Join(s.exec(ctx, "ROLLBACK TO dayend_request"), s.exec(ctx, "RELEASE dayend_request"))
-	case !harmless:
-		if s.tx.entries != nil {
-			s.tx.entries, s.tx.size = s.tx.entries[:before.entries], before.size
-		}
-		err = s.replay(ctx)
-	}
-	if s.tx.defined = before.defined; err == nil {
-		return false, nil
-	}
-	fault.Msg += fmt.Sprintf(" The request could not be undone alone (%v), so the whole transaction was rolled back.", err)
-	lost = s.rollback(ctx)
-	s.tx.doomed = refusal(scalar.Unsupported, "the transaction was rolled back when the request on line %d failed, so nothing of it can be committed; end it with ROLLBACK", fault.Line)
-	return true, lost
 }
