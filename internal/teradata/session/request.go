@@ -110,6 +110,8 @@ func classify(err error) *scalar.Error {
 	switch {
 	case strings.Contains(text, "SQLSTATE 40P01"):
 		return errVictim
+	case strings.Contains(text, "with outstanding updates"):
+		return unsupported("on DuckDB, adding NOT NULL in a transaction that has updated the table", "alter it first, or in a job or a transaction of its own")
 	case strings.Contains(text, "SQLSTATE 42P06"), strings.HasPrefix(text, "Catalog Error: Schema with name") && strings.Contains(text, "already exists"):
 		return refusal(errDatabaseThere, "A user, database, or role with the specified name already exists.")
 	}

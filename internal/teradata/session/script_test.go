@@ -16,7 +16,7 @@ func TestAtomically(t *testing.T) {
 	const changes = "DEL t WHERE k = 1; UPD t SET s = 'c'; INS t (k, s) VALUES (3, 'c'); "
 	definitions := []string{
 		"ALTER TABLE t ADD n INTEGER NOT NULL DEFAULT 5",
-		"ALTER TABLE t ADD s VARCHAR(9) NOT NULL",
+		"ALTER TABLE t ADD s VARCHAR(9)",
 		"ALTER TABLE t DROP x",
 		"COMMENT ON TABLE t IS 'text'",
 		"RENAME TABLE t TO old; CREATE TABLE t AS old WITH DATA; DROP TABLE old",
