@@ -85,7 +85,7 @@ func (r *Rules) extreme(name string, v Value, over string) Value {
 		sql = call("decode", call(name, call("encode", v.SQL, "'hex'")+` COLLATE "C"`)+over, "'hex'")
 	case key == v.SQL, v.Constant:
 	case r.postgres():
-		sql = "(" + name + "(ARRAY[" + key + ", " + v.SQL + "]) FILTER (WHERE " + v.SQL + " IS NOT NULL)" + over + ")[2]"
+		sql = "(" + name + "(CASE WHEN " + v.SQL + " IS NOT NULL THEN ARRAY[" + key + ", " + v.SQL + "] END)" + over + ")[2]"
 	default:
 		sql = call("arg_"+name, v.SQL, key) + over
 	}

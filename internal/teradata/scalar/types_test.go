@@ -126,11 +126,11 @@ func operate(r *scalar.Rules, op string, a, b scalar.Value) scalar.Value {
 func computed(t *testing.T, s warehouse.Session, v scalar.Value) (string, error) {
 	query := "SELECT " + v.SQL + " AS v FROM t"
 	rows, err := warehouse.Rows(t.Context(), s, query)
-	switch known := scalar.Classify(err) != nil; {
-	case known:
-		return "an error", nil
-	case err != nil:
+	switch {
+	case err != nil && scalar.Classify(err) == nil:
 		return "", err
+	case len(rows) == 0:
+		return "an error", nil
 	case !rows[0][0].Valid:
 		return "NULL", nil
 	}
