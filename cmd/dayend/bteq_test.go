@@ -32,10 +32,10 @@ func (s site) bteq(script string) (process, io.WriteCloser) {
 	return p, input
 }
 
-func (s site) runBTEQ(script string) string {
+func (s site) runBTEQ(script string) {
 	s.Helper()
 	p, _ := s.bteq(script + "\n.QUIT")
-	return s.expect(p, 0)
+	s.expect(p, 0)
 }
 
 func (s site) expectRows(query, want string) {

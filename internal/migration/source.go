@@ -3,6 +3,7 @@ package migration
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -83,9 +84,11 @@ func readSource(path string, named bool, encoding flatfile.Encoding) (source, er
 		return s, nil
 	}
 	switch info, err := os.Stat(path); {
-	case err != nil && sure:
+	case !sure && errors.Is(err, fs.ErrNotExist): // a link to nothing
+		return s, nil
+	case err != nil:
 		return s, err
-	case err != nil || !named && !info.Mode().IsRegular() || !sure && info.Size() > script.MaxItem:
+	case !named && !info.Mode().IsRegular() || !sure && info.Size() > script.MaxItem:
 		return s, nil
 	}
 	text, err := readText(path, encoding)

@@ -62,7 +62,9 @@ func (s Site) withShims(ctx context.Context, job string, env []string) ([]string
 	for _, name := range append(slices.Collect(maps.Values(s.Teradata.Hosts)), project.DefaultConnection) {
 		if c := s.Connections[name]; c.Engine == "duckdb" {
 			session, err := s.Databases.Session(ctx, c)
-			if err != nil {
+			if _, killed := errors.AsType[Killed](context.Cause(ctx)); err != nil && ctx.Err() != nil && !killed {
+				return nil, errStopped
+			} else if err != nil {
 				return nil, err
 			}
 			session.Close()

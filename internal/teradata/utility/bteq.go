@@ -56,7 +56,7 @@ type bteq struct {
 }
 
 // quit is the error by which a script ends with a return code.
-type quit int //nolint:errname // it is no error
+type quit int
 
 func (q quit) Error() string { return fmt.Sprintf("return code %d", int(q)) }
 
@@ -94,7 +94,7 @@ func (b *bteq) prompt() {
 	case b.Interactive && b.input == b.main:
 		b.say(" BTEQ -- Enter your SQL request or BTEQ command:\n")
 	case b.echo != echoOff && !b.skipping():
-		b.say("%.*s\n", b.width, ruler)
+		b.say("%s\n", ruler[:min(b.width, len(ruler))])
 	}
 }
 
@@ -292,7 +292,7 @@ func (b *bteq) place(line int) string {
 	return fmt.Sprintf("line %d of %s", line, b.input.name)
 }
 
-// say writes to standard output. A failure to shows at the next prompt.
+// say writes to standard output. An error shows at the next prompt.
 func (b *bteq) say(format string, args ...any) {
 	_, _ = b.out.Write(b.charset.loosely(b.out.AvailableBuffer(), fmt.Sprintf(format, args...)))
 }

@@ -112,15 +112,15 @@ func (b *bteq) shown(item script.Item) string {
 	case "LOGDATA":
 		return ".LOGDATA"
 	}
-	text := b.redact(item.Text)
+	parts := []string{b.redact(item.Text)}
 	for _, then := range item.Then {
 		if _, known := commands[then.Command]; known {
-			text += " " + b.shown(then)
+			parts = append(parts, b.shown(then))
 		} else {
-			text += " ..."
+			parts = append(parts, "...")
 		}
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 // unfit returns why a request may hold a password that no pattern can find, or "". Such a one is neither echoed nor run,

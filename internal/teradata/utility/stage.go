@@ -99,7 +99,7 @@ func (s *stage) add(ctx context.Context, records []warehouse.Row) (added bool, e
 	gatherer := flatfile.NewGatherer(s.columns)
 	for _, record := range records {
 		if gatherer.Add(record) != nil {
-			return false, nil //nolint:nilerr // the record will fail alone, in Teradata's words
+			return false, nil // the record will fail alone, in Teradata's words
 		}
 	}
 	batch := gatherer.Batch()
