@@ -11,6 +11,7 @@ import (
 
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/session"
+	"dayend/internal/teradata/syntax"
 	"dayend/internal/warehouse"
 )
 
@@ -67,7 +68,6 @@ func (b *bteq) again(a *args) error {
 type feeder struct {
 	*bteq
 	request session.Request
-	stage   *stage // nil unless the request is a plain INSERT
 	silent  bool
 	stopped bool // by REPEATSTOP, or by what dayend cannot do
 
@@ -83,7 +83,7 @@ type pack struct {
 }
 
 // Bounds on the records that are tried as one.
-const fewRecords, batchRecords, batchBytes = 8, 50_000, 16 << 20
+const batchRecords, batchBytes = 50_000, 16 << 20
 
 func (b *bteq) feed(request session.Request, fields []catalog.Column, r repeat) error {
 	began, file := time.Now(), b.importing
@@ -94,11 +94,8 @@ func (b *bteq) feed(request session.Request, fields []catalog.Column, r repeat) 
 	f := &feeder{bteq: b, request: request, silent: b.quiet && r != once}
 	size, left := cmp.Or(r.pack, b.pack), cmp.Or(r.records, untilEnd)
 	packs := 1
-	if !b.logon.InTransaction() && !b.logon.Settings().ANSI {
-		if f.stage = newStage(b.logon, request.Text, fields); f.stage != nil {
-			packs = max(1, batchRecords/size)
-			defer f.stage.close(b.ctx)
-		}
+	if isPlainInsert(request.Text) && !b.logon.InTransaction() && !b.logon.Settings().ANSI {
+		packs = max(1, batchRecords/size)
 	}
 	if b.errorCode, b.activityCount = 0, 0; r != once {
 		b.say(" *** Starting Row %d at %s\n\n", max(file.read, file.skip), began.Format(time.ANSIC))
@@ -152,28 +149,30 @@ func (f *importFile) pack(size, fields int, parse parser) (p pack, _ error) {
 	return p, nil
 }
 
+// isPlainInsert reports whether a request adds exactly one row for each record, or fails.
+func isPlainInsert(request string) bool {
+	file, err := syntax.Parse(request)
+	if err != nil || len(file.Stmts) != 1 {
+		return false
+	}
+	using, ok := file.Stmts[0].(*syntax.Using)
+	if !ok {
+		return false
+	}
+	insert, ok := using.Stmt.(*syntax.Insert)
+	return ok && insert.Query == nil
+}
+
 func (f *feeder) run(batch []pack) error {
-	var records []warehouse.Row
-	for _, p := range batch {
-		records = append(records, p.rows...)
-	}
-	if f.stage == nil || f.stage.useless || len(records) < fewRecords {
-		return f.runEach(batch)
-	}
-	began := time.Now()
-	if !f.stopped && !slices.ContainsFunc(batch, func(p pack) bool { return p.err != nil }) {
-		if added, err := f.stage.add(f.ctx, records); err != nil {
+	switch {
+	case len(batch) == 0 || f.stopped:
+		return nil
+	case len(batch) == 1:
+		return f.runAlone(batch[0])
+	case !slices.ContainsFunc(batch, func(p pack) bool { return p.err != nil }):
+		if done, err := f.runTogether(batch); done || err != nil {
 			return err
-		} else if added {
-			f.accepted, f.errorCode, f.activityCount = f.accepted+len(batch), 0, len(batch[len(batch)-1].rows)
-			for i := 0; i < len(batch) && !f.silent; i++ {
-				f.say("\n *** %s \n%s\n\n", completed(session.Result{Kind: "INSERT", Count: int64(len(batch[i].rows))}, 0), elapsed(began))
-			}
-			return nil
 		}
-	}
-	if len(batch) == 1 {
-		return f.runEach(batch)
 	}
 	if err := f.run(batch[:len(batch)/2]); err != nil {
 		return err
@@ -181,11 +180,21 @@ func (f *feeder) run(batch []pack) error {
 	return f.run(batch[len(batch)/2:])
 }
 
-func (f *feeder) runEach(batch []pack) (err error) {
-	for i := 0; i < len(batch) && !f.stopped && err == nil; i++ {
-		err = f.runAlone(batch[i])
+func (f *feeder) runTogether(batch []pack) (done bool, _ error) {
+	began, request := time.Now(), f.request
+	for _, p := range batch {
+		request.Using = append(request.Using, p.rows...)
 	}
-	return err
+	if _, err := f.logon.Run(f.ctx, request, nil); errors.As(err, new(*session.Failure)) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	f.accepted, f.errorCode, f.activityCount = f.accepted+len(batch), 0, len(batch[len(batch)-1].rows)
+	for i := 0; i < len(batch) && !f.silent; i++ {
+		f.say("\n *** %s \n%s\n\n", completed(session.Result{Kind: "INSERT", Count: int64(len(batch[i].rows))}, 0), elapsed(began))
+	}
+	return true, nil
 }
 
 func (f *feeder) runAlone(p pack) (err error) {
