@@ -49,7 +49,7 @@ func (h *Home) LoadFiles(ctx context.Context, f FileLoad) (entry ledger.Entry, b
 		f.Table.Name.Schema = session.Dialect().DefaultSchema()
 	}
 	load := pipeline.Load{Job: f.Table.Name.String(), Attempt: task.NewID(), Date: f.Date, Table: f.Table, Files: f.Files,
-		Way: pipeline.Add, UndoDays: h.UndoDays}
+		Way: pipeline.Add, UndoDays: h.UndoDays, Teradata: h.Teradata}
 	if f.Date == 0 {
 		load.Date = h.today()
 	}

@@ -25,6 +25,7 @@ type Load struct {
 	Extraction   Extraction
 	Way          Way
 	UndoDays     int
+	Teradata     project.Teradata        // for the views over a table that has to be made
 	Progress     func(rows, bytes int64) // gets increments; may be nil
 }
 

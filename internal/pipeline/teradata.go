@@ -42,9 +42,15 @@ func (r *run) declare(ctx context.Context, mirrorIsNew bool) error {
 	if r.explain != nil {
 		return nil
 	}
-	store, columns := catalog.Catalog{Engine: r.session}, slices.Concat(r.Table.Columns, r.selected)
-	if err := store.Declare(ctx, r.target.Table, columns, r.entry.Made); err != nil || r.target.Rule.Current.Name == "" {
+	columns := slices.Concat(r.Table.Columns, r.selected)
+	declare := func(table schema.Table, made bool) error {
+		if err := (catalog.Catalog{Engine: r.session}).Declare(ctx, table, columns, made); err != nil || !made {
+			return err
+		}
+		return session.CopyViews(ctx, r.session, r.Teradata.Settings, table)
+	}
+	if err := declare(r.target.Table, r.entry.Made); err != nil || r.target.Rule.Current.Name == "" {
 		return err
 	}
-	return store.Declare(ctx, r.target.Rule.Current, columns, mirrorIsNew)
+	return declare(r.target.Rule.Current, mirrorIsNew)
 }

@@ -153,7 +153,7 @@ func (s Site) Load(o Order) pipeline.Load {
 	table.Select, table.Rule.DeletedWhen = o.Bind(table.Select), o.Bind(table.Rule.DeletedWhen)
 	table.Rules = table.Bind(o.Bind, o.values())
 	return pipeline.Load{Job: o.Job.Name, Date: o.Date, Table: table, Files: s.paths(o.Input.Paths()),
-		Extraction: s.extraction(o), Way: o.Way, UndoDays: s.UndoDays, Progress: o.Progress}
+		Extraction: s.extraction(o), Way: o.Way, UndoDays: s.UndoDays, Teradata: s.Teradata, Progress: o.Progress}
 }
 
 func (s Site) table(ctx context.Context, o Order, a repository.Attempt, log *os.File) (ledger.Entry, error) {

@@ -71,11 +71,12 @@ func (c Catalog) Lookup(ctx context.Context, name schema.Table) (*Table, error) 
 
 // instanceName names a session's own rows of a global temporary table. They do not outlive a change to its columns.
 func instanceName(name schema.Table, r *record) string {
-	shape := name.String()
+	shape := xxh3.New()
+	fmt.Fprint(shape, name)
 	for _, c := range r.Columns {
-		shape += fmt.Sprint(" ", c.Stored, c.column(scalar.Settings{}).Type, c.NotNull)
+		fmt.Fprintln(shape, c.Stored, c.column(scalar.Settings{}).Type, c.NotNull)
 	}
-	return fmt.Sprintf("%.11s_%016x", name.Name, xxh3.HashString(shape))
+	return fmt.Sprintf("%.11s_%016x", name.Name, shape.Sum64())
 }
 
 // join gives the engine's columns what is stored of them, where that is still true.

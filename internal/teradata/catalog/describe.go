@@ -142,7 +142,7 @@ func (t *Table) DDL() string {
 }
 
 func (c Column) ddl() string {
-	ddl := spell(c.Name) + " " + c.Type.String()
+	ddl := spell(c.Name) + " " + c.String()
 	if c.IsText() {
 		ddl += " CHARACTER SET " + pick(c.Unicode, "UNICODE", "LATIN") + pick(c.Uppercase, " UPPERCASE", "") + pick(c.CaseSpecific, "", " NOT") + " CASESPECIFIC"
 	}

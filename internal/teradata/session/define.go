@@ -173,3 +173,18 @@ func (s *Session) copyView(ctx context.Context, name schema.Table) error {
 	}
 	return store.Copy(ctx, name, query)
 }
+
+// CopyViews gives the views over a table their copies again, after something else
+// has made that table. It works in engine's transaction, which it needs.
+func CopyViews(ctx context.Context, engine warehouse.Session, settings scalar.Settings, table schema.Table) error {
+	s := newSession(engine, Options{Settings: settings})
+	views, err := s.catalog().Readers(ctx, table)
+	if len(views) == 0 {
+		return err
+	}
+	there, err := runtimeOf(engine).isThere(ctx) // a warehouse that was just restored has none
+	for i := 0; there && err == nil && i < len(views); i++ {
+		err = s.copyView(ctx, views[i])
+	}
+	return err
+}

@@ -63,13 +63,13 @@ func (s *Session) env(ctx context.Context, w *work) *translate.Env {
 	return &translate.Env{
 		Dialect: s.engine.Dialect(), Settings: s.opts.Settings, Database: s.opts.Database, User: s.opts.User,
 		Lookup: func(name schema.Table) (table *catalog.Table, err error) {
-			switch known := false; name.Schema {
+			switch name.Schema {
 			case "":
 				table = s.volatile(name.Name)
 			case catalog.Dictionary:
 				table, err = catalog.Catalog{Engine: s.engine, Settings: s.opts.Settings, Only: narrowed(w.stmt)}.Lookup(ctx, name)
 			default:
-				if table, known = s.tx.tables[name]; !known {
+				if table = s.tx.tables[name]; table == nil {
 					if table, err = s.catalog().Lookup(ctx, name); table != nil {
 						s.tx.tables[name] = table
 					}

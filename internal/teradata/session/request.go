@@ -43,7 +43,7 @@ type Sink interface {
 }
 
 // Failure is a request that failed. The session goes on.
-type Failure struct {
+type Failure struct { //nolint:errname // Teradata's own word
 	Err       *scalar.Error // its Line is the script's
 	Statement int           // the request's statement that failed, from 1
 

@@ -45,7 +45,7 @@ func TestUsing(t *testing.T) {
 		l.Must("CREATE TABLE t (n DECIMAL(5,2), s VARCHAR(20), d DATE, b VARBYTE(2))")
 		request := session.Request{Line: 10, Text: "USING (n DECIMAL(5,2), s CHAR(8), d DATE, b VARBYTE(2))\nSEL 1;\nINS t (1-:n, :S || '.', :d, :b);",
 			Using: []warehouse.Row{record(`-0.50|');--|2024-03-05|\x00ff`), record("|||")}}
-		if fields, err := l.Fields(request); err != nil || len(fields) != 4 || fields[1].Type.String() != "CHAR(8)" {
+		if fields, err := l.Fields(request); err != nil || len(fields) != 4 || fields[1].String() != "CHAR(8)" {
 			t.Errorf("the fields are %v, %v", fields, err)
 		}
 		results, err := l.Run(t.Context(), request, nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
@@ -34,11 +35,8 @@ func (s *Session) savepoint(ctx context.Context) error {
 // undo takes back a failed request, and in Teradata's mode its whole transaction.
 // It reports whether earlier requests were undone, and fails only if the session is lost.
 func (s *Session) undo(ctx context.Context, before mark, fault *scalar.Error, cause error) (earlier bool, lost error) {
-	switch code := fault.Code; {
-	case !s.opts.ANSI, s.whole, code == errAbort, code == errAbortMessage, code == errDeadlock, errors.Is(cause, warehouse.ErrCommit):
+	if !s.opts.ANSI || s.whole || slices.Contains([]int{errAbort, errAbortMessage, errDeadlock}, fault.Code) || errors.Is(cause, warehouse.ErrCommit) {
 		return before.open, s.rollback(ctx)
-	case s.tx.doomed != nil:
-		return false, nil
 	}
 	var err error
 	switch harmless := errors.As(cause, new(*scalar.Error)) && s.tx.changes == before.changes; {
