@@ -94,9 +94,7 @@ func (t *translator) addColumn(table *catalog.Table, def *syntax.ColumnDef) {
 	if at < 0 {
 		at, table.Columns = len(table.Columns), append(table.Columns, c)
 	}
-	if table.Columns[at] = c; def.Type != nil && def.Case == syntax.CaseUnstated && old.IsText() {
-		table.Columns[at].CaseSpecific = old.CaseSpecific
-	}
+	table.Columns[at] = c
 	t.constrainColumn(table, at, def)
 }
 

@@ -20,12 +20,15 @@ func (t *translator) call(e *syntax.Call) scalar.Value {
 	case e.Returns != nil || e.Style != nil:
 		t.refuse(e, "RETURNS after a function", "use CAST")
 	case e.Over != nil:
+		t.scopeOf(e).windowed = true
 		return t.window(e)
 	case e.Name == "PERCENTILE_CONT" || e.Name == "PERCENTILE_DISC":
+		t.scopeOf(e).aggregated = true
 		return t.percentile(e)
 	case len(e.OrderBy) > 0:
 		return t.oldWindow(e)
 	case scalar.IsAggregate(e.Name):
+		t.scopeOf(e).aggregated = true
 		return t.aggregate(e, "", t.ungrouped)
 	}
 	switch e.Name {
@@ -44,6 +47,14 @@ func (t *translator) call(e *syntax.Call) scalar.Value {
 		return t.rules.Call(e.Name+" "+e.Word, t.exprs(e.Args)...)
 	}
 	return t.rules.Call(e.Name, t.exprs(e.Args)...)
+}
+
+// scopeOf returns the scope over whose rows a function works.
+func (t *translator) scopeOf(e *syntax.Call) *scope {
+	if t.scope == nil {
+		t.fail(e, errSyntax, "%s cannot be used here", e.Name)
+	}
+	return t.scope
 }
 
 func (t *translator) arguments(e *syntax.Call, least, most int) []syntax.Expr {
@@ -127,10 +138,7 @@ func (t *translator) window(e *syntax.Call) scalar.Value {
 
 // neighbour translates a function that gives another row's value.
 func (t *translator) neighbour(e *syntax.Call, args []scalar.Value, over string) scalar.Value {
-	if args[0].Kind == scalar.Null {
-		args[0] = t.rules.Convert(args[0], integer, scalar.Explicit)
-	}
-	if len(args) == 3 {
+	if args[0] = t.typed(args[0]); len(args) == 3 {
 		args[2] = t.rules.Convert(args[2], args[0].Type, scalar.Assign)
 	}
 	sql := make([]string, len(args))
@@ -165,11 +173,8 @@ func (t *translator) frame(f *syntax.Frame, otherwise string) string {
 
 // oldWindow translates the ordered functions from before OVER, whose partition is the GROUP BY.
 func (t *translator) oldWindow(e *syntax.Call) scalar.Value {
-	s := t.scope
-	if s == nil {
-		t.fail(e, errSyntax, "%s cannot be used here", e.Name)
-	}
-	s.ordersOldStyle = true
+	s := t.scopeOf(e)
+	s.ordersOldStyle, s.windowed = true, true
 	orderBy := e.OrderBy
 	if e.Name == "RANK" || e.Name == "QUANTILE" {
 		orderBy = make([]*syntax.Order, len(e.OrderBy))

@@ -168,7 +168,10 @@ func (t *translator) vetOptions(options []*syntax.Option) {
 func (t *translator) redefined(c catalog.Column, def *syntax.ColumnDef) catalog.Column {
 	t.vetOptions(def.Options)
 	if c.Name = def.Name.Name; def.Type != nil {
-		c.Type = t.typeOf(def.Type)
+		old := c.Type
+		if c.Type = t.typeOf(def.Type); c.Kind == old.Kind { // a column that is widened keeps its attributes
+			c.Format, c.CaseSpecific, c.Uppercase, c.Unicode = old.Format, old.CaseSpecific, old.Uppercase, old.Unicode
+		}
 	} else if c.Kind == scalar.Unknown && !t.Guess {
 		t.fail(def, errSyntax, "column %s needs a type", c.Name)
 	}
@@ -252,7 +255,11 @@ func (t *translator) constrain(table *catalog.Table, c *syntax.Constraint, colum
 	case "PRIMARY KEY", "UNIQUE":
 		t.addIndex(table, &syntax.Index{Name: c.Name, Unique: true, Columns: columns})
 	case "CHECK":
-		table.Checks = append(table.Checks, syntax.Text(t.src, c.Check))
+		check := syntax.Text(t.src, c.Check)
+		if between, ok := c.Check.(*syntax.Between); ok && between.X.Pos() == between.X.End() { // it follows its column's type
+			check = warehouse.Quote(columns[0].Name) + " " + check
+		}
+		table.Checks = append(table.Checks, check)
 	case "FOREIGN KEY":
 		if !c.NoCheck {
 			t.refuse(c, "a foreign key that is enforced", "say REFERENCES WITH NO CHECK OPTION, and give the job a references check")
@@ -277,10 +284,7 @@ func choosePrimary(table *catalog.Table) {
 }
 
 func (t *translator) createView(s *syntax.CreateView) {
-	switch t.timeless(s.Times); {
-	case s.Recursive:
-		t.refuse(s, "a RECURSIVE VIEW", "make it a view of WITH RECURSIVE ... SELECT")
-	case s.CheckOption:
+	if t.timeless(s.Times); s.CheckOption {
 		t.refuse(s, "WITH CHECK OPTION", "leave it out, and put a CHECK on the table")
 	}
 	view := &catalog.Table{Name: t.name(s.Name), Kind: catalog.View, Database: t.database}
@@ -288,8 +292,8 @@ func (t *translator) createView(s *syntax.CreateView) {
 		t.vacant(s.Name, false)
 	}
 	t.stars = map[syntax.Span]string{}
-	rows := t.query(s.Query)
-	view.Relation, view.Reads, view.Query = warehouse.QuoteTable(view.Name), t.plan.Reads, t.spelled(s.Query)
+	rows, query := t.viewQuery(s)
+	view.Relation, view.Reads, view.Query = warehouse.QuoteTable(view.Name), t.plan.Reads, query
 	for _, read := range view.Reads {
 		if read == view.Name || read.Schema == "" {
 			t.fail(s, errSyntax, "a view cannot read itself or a volatile table, and %s is one", read)
@@ -301,6 +305,23 @@ func (t *translator) createView(s *syntax.CreateView) {
 	}
 	t.writes(view)
 	t.plan.Define = view
+}
+
+// viewQuery returns a view's rows, and the text to store. A recursive view is stored as WITH RECURSIVE.
+func (t *translator) viewQuery(s *syntax.CreateView) (relation, string) {
+	if !s.Recursive {
+		rows := t.query(s.Query)
+		return rows, t.spelled(s.Query)
+	}
+	self := &syntax.CTE{Span: s.Span, Recursive: true, Name: s.Name.Name, Columns: s.Columns, Query: s.Query}
+	t.enterWith([]*syntax.CTE{self})
+	rows, _ := t.named(syntax.Name{Name: self.Name})
+	name, columns := warehouse.Quote(self.Name.Name), make([]string, len(rows.columns))
+	for i, c := range rows.columns {
+		columns[i] = c.Name
+	}
+	list := warehouse.QuoteAll("", columns)
+	return rows, fmt.Sprintf("WITH RECURSIVE %s (%s) AS (%s\n) SELECT %[2]s FROM %[1]s", name, list, t.spelled(s.Query))
 }
 
 // spelled returns a query's text with the columns in place of each *, so that a view keeps them when its tables gain more.

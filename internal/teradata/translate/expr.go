@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,9 +50,9 @@ func (t *translator) evaluate(e syntax.Expr) scalar.Value {
 	case *syntax.Case:
 		return t.choice(e)
 	case *syntax.Subquery:
-		rows, _ := t.subquery(e.Query, 1)
+		rows, borrowed := t.subquery(e.Query, 1)
 		if c := rows.columns[0]; c.Kind != scalar.Null {
-			return scalar.Value{SQL: "(" + rows.sql + ")", Type: c.Type}
+			return scalar.Value{SQL: cmp.Or(t.lookedUp(rows, borrowed), "("+rows.sql+")"), Type: c.Type}
 		}
 		return t.rules.Null()
 	case *syntax.IntervalOf:
@@ -81,6 +82,16 @@ func (t *translator) evaluate(e syntax.Expr) scalar.Value {
 		t.refuse(e, "RANGE_N as a value", "write a CASE")
 	}
 	return t.predicate(e)
+}
+
+// typed returns a value whose type an engine can tell with nothing around it.
+func (t *translator) typed(v scalar.Value) scalar.Value {
+	if v.Kind == scalar.Null {
+		return t.rules.Convert(v, integer, scalar.Explicit)
+	} else if v.Constant && v.IsText() {
+		return scalar.Value{SQL: "CAST(" + v.SQL + " AS text)", Type: v.Type}
+	}
+	return v
 }
 
 // unreplaced fails, unless it may guess at a value that the script does not give.

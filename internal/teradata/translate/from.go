@@ -59,7 +59,7 @@ func (t *translator) source(from syntax.Source) string {
 		s := t.scope
 		t.scope = &scope{outer: s.outer} // it cannot see the tables beside it
 		rows := t.query(from.Query)
-		s.correlated, t.scope = s.correlated || t.scope.correlated, s
+		s.borrowed, t.scope = append(s.borrowed, t.scope.borrowed...), s
 		rows.sql = "(" + rows.sql + ")"
 		return t.add(from, schema.Table{Name: "derived"}, from.Alias, from.Columns, rows)
 	case *syntax.Join:
@@ -119,7 +119,10 @@ func (t *translator) add(at syntax.Node, name schema.Table, alias syntax.Ident, 
 	if alias.Name != "" {
 		name = schema.Table{Name: strings.ToLower(alias.Name)}
 	}
-	from := &source{name: name, alias: t.alias(name.Name), columns: t.renamed(at, rows, columns), open: rows.open}
+	from := &source{name: name, alias: t.alias(name.Name), columns: t.renamed(at, rows, columns), open: rows.open, entry: len(t.scope.from)}
+	if t.isPostgres() && !rows.recurs {
+		from.steady = steady(rows.sql)
+	}
 	t.scope.sources = append(t.scope.sources, from)
 	return rows.sql + " AS " + from.alias
 }

@@ -38,6 +38,11 @@ func (t *translator) condition(e syntax.Expr) string {
 	return v.SQL
 }
 
+func isRow(e syntax.Expr) bool {
+	_, ok := e.(*syntax.Row)
+	return ok
+}
+
 // row translates several values in parentheses, or just one.
 func (t *translator) row(e syntax.Expr) []scalar.Value {
 	if row, ok := e.(*syntax.Row); ok {
@@ -48,17 +53,22 @@ func (t *translator) row(e syntax.Expr) []scalar.Value {
 
 // compared is comparison for expressions.
 func (t *translator) compared(e *syntax.Binary) string {
-	_, left := e.X.(*syntax.Row)
-	if _, right := e.Y.(*syntax.Row); left || right {
+	if isRow(e.X) || isRow(e.Y) {
 		return t.comparison(e, t.row(e.X), e.Op, t.row(e.Y))
 	}
 	return t.pair(e, t.expr(e.X), e.Op, t.expr(e.Y))
 }
 
 func (t *translator) pair(at syntax.Node, a scalar.Value, op syntax.Op, b scalar.Value) string {
+	left, right := t.comparable(at, a, b)
+	return "(" + left + " " + string(op) + " " + right + ")"
+}
+
+// comparable returns two values in the forms in which the engine can compare them.
+func (t *translator) comparable(at syntax.Node, a, b scalar.Value) (left, right string) {
 	sides, _ := t.rules.Comparable(a, b)
 	t.heed(at)
-	return "(" + sides[0] + " " + string(op) + " " + sides[1] + ")"
+	return sides[0], sides[1]
 }
 
 func (t *translator) comparison(at syntax.Node, a []scalar.Value, op syntax.Op, b []scalar.Value) string {
@@ -95,15 +105,14 @@ func (t *translator) predicate(e syntax.Expr) scalar.Value {
 	case *syntax.Like:
 		return t.like(e)
 	case *syntax.Exists:
-		rows, _ := t.subquery(e.Query, 0)
-		return truth("(EXISTS (" + rows.sql + "))")
+		return t.exists(e)
 	}
 	t.fail(e, errSyntax, "expected a value, found %.40s", syntax.Text(t.src, e))
 	return scalar.Value{}
 }
 
 // subquery translates a query that must have so many columns, or any number for 0.
-func (t *translator) subquery(q *syntax.Query, columns int) (rows relation, correlated bool) {
+func (t *translator) subquery(q *syntax.Query, columns int) (rows relation, borrowed []borrowing) {
 	s := t.push()
 	rows = t.query(q)
 	if t.pop(); columns > 0 && rows.open {
@@ -112,7 +121,7 @@ func (t *translator) subquery(q *syntax.Query, columns int) (rows relation, corr
 	} else if columns > 0 && len(rows.columns) != columns {
 		t.fail(q, errSubqueryColumns, "the subquery has %d columns, and is compared with %d", len(rows.columns), columns)
 	}
-	return rows, s.correlated
+	return rows, s.borrowed
 }
 
 func (t *translator) inList(e *syntax.In) scalar.Value {
@@ -136,8 +145,8 @@ func (t *translator) inList(e *syntax.In) scalar.Value {
 
 func (t *translator) inQuery(e *syntax.In) scalar.Value {
 	x := t.row(e.X)
-	rows, correlated := t.subquery(e.Query, len(x))
-	if len(x) > 1 && correlated { // DuckDB has no such IN
+	rows, borrowed := t.subquery(e.Query, len(x))
+	if len(x) > 1 && len(borrowed) > 0 && !t.isPostgres() { // DuckDB has no such IN
 		return some(rows, t.comparison(e, x, syntax.Eq, rows.values(t)))
 	}
 	left, query := t.against(e, x, rows)
@@ -148,9 +157,11 @@ func (t *translator) inQuery(e *syntax.In) scalar.Value {
 func (t *translator) against(at syntax.Node, x []scalar.Value, rows relation) (left, query string) {
 	values, lefts, changed := rows.values(t), make([]string, len(x)), false
 	for i, v := range values {
-		sides, _ := t.rules.Comparable(x[i], v)
-		t.heed(at)
-		lefts[i], values[i].SQL, changed = sides[0], sides[1], changed || sides[1] != v.SQL
+		if v.Kind == scalar.Null { // the engine would take it for text
+			values[i] = t.rules.Convert(v, x[i].Type, scalar.Assign)
+		}
+		lefts[i], values[i].SQL = t.comparable(at, x[i], values[i])
+		changed = changed || values[i].SQL != v.SQL
 	}
 	if query = rows.sql; changed {
 		query = selectList(values, rows.columns) + rows.from()

@@ -22,7 +22,7 @@ func (t *translator) query(q *syntax.Query) relation {
 		if strings.HasPrefix(rows.sql, "WITH ") {
 			rows.sql = "SELECT *" + rows.from()
 		}
-		rows.sql = w.clause() + rows.sql
+		rows.sql, rows.clauses = w.clause()+rows.sql, nil
 	}
 	return rows
 }
@@ -30,7 +30,10 @@ func (t *translator) query(q *syntax.Query) relation {
 func (t *translator) body(b syntax.Body, orderBy []*syntax.Order) (rows relation) {
 	switch b := b.(type) {
 	case *syntax.Select:
-		return t.selection(b, orderBy, false)
+		if b.Normalize == "" {
+			return t.selection(b, orderBy, false)
+		}
+		rows = t.normalized(b)
 	case *syntax.SetOp:
 		rows = t.combine(b)
 	case *syntax.Query:
@@ -46,7 +49,7 @@ func (t *translator) body(b syntax.Body, orderBy []*syntax.Order) (rows relation
 			keys[i].column = slices.IndexFunc(rows.columns, func(other catalog.Column) bool { return strings.EqualFold(other.Name, c.Name.Name) })
 		}
 		if keys[i].column < 0 && !rows.open {
-			t.fail(o, errDistinctOrder, "after a set operation, ORDER BY takes only the positions of columns")
+			t.fail(o, errDistinctOrder, "after a set operation or NORMALIZE, ORDER BY takes only the positions of columns")
 		}
 	}
 	return rows.with(t, len(rows.columns), t.orderBy(keys, rows.values(t)))
@@ -114,6 +117,7 @@ func (t *translator) combine(last *syntax.SetOp) relation {
 	rows := relation{columns: slices.Clone(branches[0].columns), open: slices.ContainsFunc(branches, func(r relation) bool { return r.open })}
 	for i := 0; !rows.open && i < len(chain); i++ {
 		t.settle(chain[i].Y, rows.columns, branches[i+1].columns)
+		branches[i+1] = t.emptied(branches[i+1], branches[0].constants)
 	}
 	for i := 0; !rows.open && i < len(branches); i++ {
 		branches[i] = t.converted(chain[max(0, i-1)].Y, branches[i], rows.columns)
@@ -156,6 +160,21 @@ func (t *translator) settle(at syntax.Node, first, later []catalog.Column) {
 			t.fail(at, errOperandTypes, "column %d is %s here, and %s in the first query", i+1, c.Type, *have)
 		}
 	}
+}
+
+// emptied cuts a later branch's text to nothing where the first has an empty literal. No type says so, as a length of 0 is one that is not known.
+func (t *translator) emptied(later relation, first map[int]scalar.Value) relation {
+	values, changed := later.values(t), false
+	for i, v := range first {
+		if v.IsText() && v.Text == "" && values[i].IsText() {
+			values[i], changed = t.rules.Call("SUBSTR", values[i], t.rules.Number("1"), t.rules.Number("0")), true
+			later.columns[i].Type = values[i].Type
+		}
+	}
+	if changed {
+		later.sql, later.constants = selectList(values, later.columns)+later.from(), nil
+	}
+	return later
 }
 
 // compare returns the INTERSECT or EXCEPT of a relation and a query in parentheses.

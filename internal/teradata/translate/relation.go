@@ -17,8 +17,10 @@ type relation struct {
 	sql     string
 	columns []catalog.Column
 	open    bool // it has the columns of a guessed table too
+	recurs  bool // it is a recursive query, which may name itself only once
 
 	constants map[int]scalar.Value // by column
+	clauses   *clauses             // of sql, if a query around it may use them instead
 }
 
 // wrapped is what a query calls the one that it wraps.
@@ -63,7 +65,7 @@ func selectList(values []scalar.Value, columns []catalog.Column) string {
 
 // with returns r's first columns from a query that wraps it, and goes on with rest.
 func (r relation) with(t *translator, columns int, rest string) relation {
-	r.columns = r.columns[:columns]
+	r.columns, r.clauses = r.columns[:columns], nil
 	r.sql = selectList(r.values(t), r.columns) + r.from() + rest
 	return r
 }

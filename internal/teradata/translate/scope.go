@@ -19,8 +19,11 @@ type scope struct {
 	from    []string // the engine's FROM clause, to which a table that is only named in an expression is added
 	items   []item
 	grouping
+	unnesting
 
-	correlated bool // it uses a name of an outer scope
+	aggregated, windowed bool // it has such a function
+
+	borrowed []borrowing // from outer scopes; an alias is one with no source
 }
 
 // source is a table in a scope.
@@ -29,6 +32,10 @@ type source struct {
 	alias   string       // the engine's, quoted. No enclosing scope has the same, so SQL can be moved into a subquery
 	columns []catalog.Column
 	open    bool // it has whatever column is asked for
+
+	steady  string // its rows, if they can be read again
+	entry   int    // of the scope's from that has it
+	changed bool   // it is the statement's target
 }
 
 // item is an entry of a select list, with * expanded.
@@ -102,13 +109,13 @@ func (t *translator) resolve(e *syntax.Column) (scalar.Value, *catalog.Column) {
 	open := false
 	for s := t.scope; s != nil; s = s.outer {
 		if from, c := t.find(s, e); c != nil {
-			t.correlate(s)
+			t.correlate(s, borrowing{from, c})
 			return s.shown(t.value(from.alias, c)), c
 		} else if open = open || from != nil; e.Table.Name != "" {
 			continue
 		}
 		if at := s.aliased(e.Name.Name); at >= 0 {
-			t.correlate(s)
+			t.correlate(s, borrowing{})
 			return t.item(s, at), nil
 		}
 	}
@@ -170,9 +177,9 @@ func (t *translator) join(name syntax.Name) *source {
 }
 
 // correlate notes that the current scope uses a name of another.
-func (t *translator) correlate(owner *scope) {
+func (t *translator) correlate(owner *scope, b borrowing) {
 	for s := t.scope; s != owner; s = s.outer {
-		s.correlated = true
+		s.borrowed = append(s.borrowed, b)
 	}
 }
 

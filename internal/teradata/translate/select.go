@@ -17,19 +17,16 @@ import (
 func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, partitioned bool) relation {
 	t.vetSelect(sel)
 	s := t.push()
-	s.items = make([]item, len(sel.Items))
-	for i, it := range sel.Items {
-		s.items[i] = item{at: it, x: it.X, alias: aliasOf(it)}
-	}
+	s.items = itemsOf(sel)
 	for _, from := range sel.From {
 		sql := t.source(from)
 		s.from = append(s.from, sql)
 	}
 	rows := relation{open: t.expandStars(s)}
-	var where, having []string
-	if sel.Where != nil {
-		where = append(where, t.condition(sel.Where))
-	}
+	plain := len(s.borrowed) == 0 && len(sel.GroupBy) == 0 && sel.Having == nil
+	s.joinable = true
+	where, having := t.filter(sel.Where), []string(nil)
+	s.joinable = len(sel.GroupBy) == 0
 	groupBy := t.groupBy(sel.GroupBy, rows.open, partitioned)
 	if groupBy == "" && len(sel.GroupBy) > 0 && len(s.groups) == 0 && !partitioned { // by constants alone
 		having = append(having, "count(*) > 0")
@@ -69,6 +66,9 @@ func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, part
 	if sel.Qualify == nil && !sel.Distinct && !ranked {
 		rows.columns = rows.columns[:shown]
 		rows.sql = selectList(values[:shown], rows.columns) + rest + t.orderBy(keys, values) + limit
+		if plain && limit == "" && !s.windowed {
+			rows.clauses = &clauses{values[:shown], s.from, where, s.aggregated, s.keyed}
+		}
 		return rows
 	}
 	if rows.sql = selectList(values, rows.columns) + rest; sel.Qualify != nil {
@@ -91,8 +91,6 @@ func (t *translator) vetSelect(sel *syntax.Select) {
 	switch t.placeholders(sel.Placeholders); {
 	case sel.Consume:
 		t.refuse(sel, "SELECT AND CONSUME", "select the row, and then delete it")
-	case sel.Normalize != "":
-		t.refuse(sel, "NORMALIZE", "find where each run of periods starts with LAG, and group by a running sum of that")
 	case sel.Expand != nil:
 		t.refuse(sel.Expand, "EXPAND ON", "join to sys_calendar.calendar")
 	case len(sel.Summaries) > 0:
@@ -100,6 +98,14 @@ func (t *translator) vetSelect(sel *syntax.Select) {
 	case len(sel.Into) > 0:
 		t.fail(sel, errSyntax, "SELECT INTO belongs in a procedure")
 	}
+}
+
+func itemsOf(sel *syntax.Select) []item {
+	items := make([]item, len(sel.Items))
+	for i, it := range sel.Items {
+		items[i] = item{at: it, x: it.X, alias: aliasOf(it)}
+	}
+	return items
 }
 
 // aliasOf returns the name that AS or NAMED gives an item.
@@ -201,7 +207,7 @@ func (t *translator) sortKeys(orderBy []*syntax.Order, values []scalar.Value, op
 		}
 		if at < 0 {
 			v := t.expr(o.X)
-			if at = slices.IndexFunc(values, func(other scalar.Value) bool { return other.SQL == v.SQL && other.Type == v.Type }); at < 0 {
+			if at = slices.IndexFunc(values, func(other scalar.Value) bool { return other.SQL == v.SQL && other.CaseSpecific == v.CaseSpecific }); at < 0 {
 				at, values = len(values), append(values, v)
 			}
 		}

@@ -27,6 +27,7 @@ func (t *translator) target(n syntax.Name, alias syntax.Ident) target {
 	}
 	to := t.beneath(n, table, t.alias(name.Name))
 	to.name, t.scope.sources = name, append(t.scope.sources, to.source)
+	to.steady, to.changed = to.table.Relation, true
 	t.writes(to.table)
 	return to
 }
@@ -40,7 +41,7 @@ func (t *translator) beneath(at syntax.Node, table *catalog.Table, alias string)
 	}
 	t.inView(at, table, func(q *syntax.Query) {
 		sel, _ := q.Body.(*syntax.Select)
-		if sel == nil || len(q.With) > 0 || len(sel.From) != 1 || sel.Distinct || sel.GroupBy != nil || sel.Having != nil || sel.Qualify != nil || sel.Top != nil || sel.Sample != nil {
+		if sel == nil || len(q.With) > 0 || len(sel.From) != 1 || sel.Distinct || sel.Normalize != "" || sel.GroupBy != nil || sel.Having != nil || sel.Qualify != nil || sel.Top != nil || sel.Sample != nil {
 			t.fail(q, errNotUpdatable, "only a view that picks rows and columns of one table can be changed")
 		}
 		from, ok := sel.From[0].(*syntax.Table)
@@ -52,12 +53,11 @@ func (t *translator) beneath(at syntax.Node, table *catalog.Table, alias string)
 			to.name = schema.Table{Name: from.Alias.Name}
 		}
 		s := t.push()
-		if s.sources = []*source{to.source}; sel.Where != nil {
-			to.filters = append(to.filters, t.condition(sel.Where))
-		}
+		s.sources, s.items = []*source{to.source}, itemsOf(sel)
+		to.filters = append(to.filters, t.filter(sel.Where)...)
 		columns := make([]catalog.Column, len(sel.Items))
 		for i, it := range sel.Items {
-			if column, ok := it.X.(*syntax.Column); ok && len(s.from) == 0 && i < len(table.Columns) {
+			if column, ok := untitled(it.X).(*syntax.Column); ok && len(s.from) == 0 && i < len(table.Columns) {
 				columns[i] = *t.column(to.source, column.Name)
 				columns[i].Name = table.Columns[i].Name
 			} else if !to.open {
@@ -67,6 +67,14 @@ func (t *translator) beneath(at syntax.Node, table *catalog.Table, alias string)
 		to.columns = columns
 	})
 	return to
+}
+
+// untitled returns an expression without the TITLE and NAMED phrases after it.
+func untitled(e syntax.Expr) syntax.Expr {
+	if cast, ok := e.(*syntax.Cast); ok && cast.Type == nil && cast.Attributes == (syntax.Attributes{Title: cast.Title, Named: cast.Named}) {
+		return untitled(cast.X)
+	}
+	return e
 }
 
 func (to target) relation() string { return to.table.Relation + " AS " + to.alias }

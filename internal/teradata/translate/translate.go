@@ -171,9 +171,10 @@ func (t *translator) step(role Role, sql string) {
 	t.plan.Steps = append(t.plan.Steps, Step{SQL: sql, Role: role})
 }
 
-// guard makes the statement fail if the query gives a row.
+// guard makes the statement fail if the query gives a row. It counts them: for a
+// LIMIT, PostgreSQL would choose a plan that is quick only if there is one.
 func (t *translator) guard(at syntax.Node, query string, code int, format string, args ...any) {
-	t.plan.Steps = append(t.plan.Steps, Step{SQL: query + " LIMIT 1", Role: Guard, Error: t.error(at, code, format, args...)})
+	t.plan.Steps = append(t.plan.Steps, Step{SQL: "SELECT 1 FROM (" + query + ") AS faults HAVING count(*) > 0", Role: Guard, Error: t.error(at, code, format, args...)})
 }
 
 func (t *translator) writes(table *catalog.Table) {

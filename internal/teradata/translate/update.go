@@ -37,19 +37,16 @@ func (t *translator) changing(n syntax.Name, alias syntax.Ident, from []syntax.S
 	if slices.ContainsFunc(s.sources[1:], func(other *source) bool { return other.name == to.name }) {
 		t.fail(n, errAliasedTarget, "%s is in a join of the FROM clause too; list the tables with commas, and join them in WHERE", to.name)
 	}
+	s.joinable = true
 	return to
 }
 
-// where returns the clause, with a blank before it, or "".
-func (t *translator) where(to target, e syntax.Expr, cursor syntax.Ident) string {
+// where returns the conditions that the target's rows must meet.
+func (t *translator) where(to target, e syntax.Expr, cursor syntax.Ident) []string {
 	if cursor.Name != "" {
 		t.refuse(cursor, "WHERE CURRENT OF", "name the row by its key")
 	}
-	conditions := slices.Clip(to.filters)
-	if e != nil {
-		conditions = append(conditions, t.condition(e))
-	}
-	return clause(" WHERE ", conditions, " AND ")
+	return slices.Concat(to.filters, t.filter(e))
 }
 
 func (t *translator) assignments(to target, all []*syntax.Assignment) (set string, changed []catalog.Column) {
@@ -69,13 +66,14 @@ func (t *translator) assignments(to target, all []*syntax.Assignment) (set strin
 func (t *translator) update(s *syntax.Update) {
 	t.placeholders(s.Placeholders)
 	to := t.changing(s.Table, s.Alias, s.From)
-	where := t.where(to, s.Where, s.Cursor)
+	conditions := t.where(to, s.Where, s.Cursor)
 	set, changed := t.assignments(to, s.Set)
-	joined := t.scope.from
-	if t.pop(); len(joined) > 0 {
-		t.single(s, to, strings.Join(joined, ", "), where)
+	in := t.scope
+	where := clause(" WHERE ", append(conditions, in.links...), " AND ")
+	if t.pop(); len(in.sources) > 1 {
+		t.single(s, to, strings.Join(in.from, ", "), where)
 	}
-	t.step(Counts, "UPDATE "+to.relation()+set+clause(" FROM ", joined, ", ")+where)
+	t.step(Counts, "UPDATE "+to.relation()+set+clause(" FROM ", in.from, ", ")+where)
 	t.verify(s, to.table, keysOf(to.table), changed)
 	if s.Else != nil {
 		t.step(Otherwise, "SELECT 1 WHERE FALSE")
@@ -86,8 +84,8 @@ func (t *translator) update(s *syntax.Update) {
 func (t *translator) delete(s *syntax.Delete) {
 	t.placeholders(s.Placeholders)
 	to := t.changing(s.Table, s.Alias, s.From)
-	where := t.where(to, s.Where, s.Cursor)
-	t.step(Counts, "DELETE FROM "+to.relation()+clause(" USING ", t.scope.from, ", ")+where)
+	conditions := t.where(to, s.Where, s.Cursor)
+	t.step(Counts, "DELETE FROM "+to.relation()+clause(" USING ", t.scope.from, ", ")+clause(" WHERE ", append(conditions, t.scope.links...), " AND "))
 	t.pop()
 }
 
@@ -98,8 +96,8 @@ func (t *translator) merge(s *syntax.Merge) {
 	in := t.push()
 	to := t.target(s.Table, s.Alias)
 	using := t.source(s.Using)
-	on := t.where(to, s.On, syntax.Ident{})
-	sql := "MERGE INTO " + to.relation() + " USING " + using + " ON" + strings.TrimPrefix(on, " WHERE")
+	on := strings.Join(t.where(to, s.On, syntax.Ident{}), " AND ")
+	sql := "MERGE INTO " + to.relation() + " USING " + using + " ON " + on
 	changed := []catalog.Column{}
 	if s.Delete {
 		sql += " WHEN MATCHED THEN DELETE"
@@ -109,7 +107,7 @@ func (t *translator) merge(s *syntax.Merge) {
 		sql += " WHEN MATCHED THEN UPDATE" + set
 	}
 	if s.Delete || len(s.Update) > 0 {
-		t.single(s, to, using, on)
+		t.single(s, to, using, " WHERE "+on)
 	}
 	if s.Insert != nil {
 		in.sources, changed = in.sources[1:], nil // it sees only the source

@@ -82,7 +82,7 @@ func (t *translator) defineNamed(w *with, q *namedQuery) {
 		uses := q.uses
 		rows := t.body(branch, nil)
 		if i == 0 {
-			q.rows = relation{sql: name, columns: slices.Clone(t.renamed(q, rows, q.Columns)), open: rows.open}
+			q.rows = relation{sql: name, columns: slices.Clone(t.renamed(q, rows, q.Columns)), open: rows.open, recurs: true}
 			for i := range q.rows.columns {
 				if c := &q.rows.columns[i]; c.Kind == scalar.Null {
 					c.Kind = scalar.Integer
