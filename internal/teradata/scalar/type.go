@@ -49,16 +49,17 @@ const (
 
 // Type is a type with the attributes that follow a value through a query.
 type Type struct {
-	Kind      Kind
-	Length    int  // text and bytes; 0 is not known
-	Precision int  // Decimal and Number: all digits, 0 for a Number with none stated. Interval: those of its first field
-	Scale     int  // digits after the point, of a number or of a second
-	From, To  Unit // Interval
-	Of        Kind // Period: Date, Time or Timestamp
-	Zoned     bool // WITH TIME ZONE
-	Offset    int  // Zoned: the minutes by which the value is shown ahead of the session's time, in which the engine holds it
+	Kind     Kind
+	From, To Unit // Interval
+	Of       Kind // Period: Date, Time or Timestamp
+	Zoned    bool // WITH TIME ZONE
 
 	CaseSpecific, Uppercase, Unicode bool
+
+	Length    int // text and bytes; 0 is not known
+	Precision int // Decimal and Number: all digits, 0 for a Number with none stated. Interval: those of its first field
+	Scale     int // digits after the point, of a number or of a second
+	Offset    int // Zoned: the minutes by which the value is shown ahead of the session's time, in which the engine holds it
 
 	Format string // as stated; "" is the type's default
 }
