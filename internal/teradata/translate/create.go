@@ -203,7 +203,7 @@ func (t *translator) number(at syntax.Node, table *catalog.Table, defs []*syntax
 		}
 		// The name is not the table's alone, as a renamed table keeps its sequence.
 		name := warehouse.QuoteTable(schema.Table{Schema: table.Name.Schema, Name: "dayend_identity_" + strings.ToLower(rand.Text()[:12])})
-		sql := "CREATE SEQUENCE " + name
+		sql := []string{"CREATE SEQUENCE", name}
 		for _, option := range []struct {
 			word      string
 			value     syntax.Expr
@@ -215,12 +215,12 @@ func (t *translator) number(at syntax.Node, table *catalog.Table, defs []*syntax
 					text = strconv.FormatInt(n, 10)
 				}
 			}
-			sql += " " + option.word + " " + text
+			sql = append(sql, option.word, text)
 		}
 		if id.Cycle {
-			sql += " CYCLE"
+			sql = append(sql, "CYCLE")
 		}
-		t.step(Work, sql)
+		t.step(Work, strings.Join(sql, " "))
 		table.Columns[table.Column(def.Name.Name)].Identity = &catalog.Identity{Sequence: name, Always: id.Always}
 	}
 }

@@ -82,11 +82,11 @@ func (t *translator) groupTerm(e syntax.Expr, open, inSet bool) string {
 	case *syntax.Grouping:
 		return e.Kind + " " + list(e.Sets, true)
 	case *syntax.Row:
-		if terms := list(e.Values, inSet); inSet || len(e.Values) == 0 {
+		terms := list(e.Values, inSet)
+		if inSet || len(e.Values) == 0 {
 			return terms
-		} else {
-			return terms[1 : len(terms)-1]
 		}
+		return terms[1 : len(terms)-1]
 	}
 	if at := t.position(e, len(s.items), open, errGroupPosition); at >= 0 {
 		v = t.item(s, at)
