@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,6 @@ import (
 	"dayend/internal/flatfile"
 	"dayend/internal/migration"
 	"dayend/internal/project"
-	"dayend/internal/teradata/utility"
 )
 
 func assessCommand() *cobra.Command {
@@ -31,18 +29,18 @@ Include the files that hold the tables' DDL: the more definitions it has, the mo
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON, with every problem")
 	all := cmd.Flags().Bool("all", false, "list every problem, and not only the first few of each cause")
-	encoding := cmd.Flags().String("encoding", "", "of the files (default $"+utility.EncodingVariable+", or utf-8)")
+	encoding := cmd.Flags().String("encoding", "", "of the files (default teradata.encoding in dayend.yaml, or utf-8)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		var o migration.Options
-		if o.Encoding, err = flatfile.EncodingNamed(cmp.Or(*encoding, os.Getenv(utility.EncodingVariable), "utf-8")); err != nil {
-			return batch.Usagef("%w", err)
-		}
 		if dir, err := findHome(cmd); err == nil {
 			settings, err := project.ReadSettings(dir)
 			if err != nil {
 				return err
 			}
-			o.Settings = settings.Teradata.Settings
+			o.Settings, *encoding = settings.Teradata.Settings, cmp.Or(*encoding, settings.Teradata.Encoding)
+		}
+		if o.Encoding, err = flatfile.EncodingNamed(cmp.Or(*encoding, "utf-8")); err != nil {
+			return batch.Usagef("%w", err)
 		}
 		assessment, err := migration.Assess(cmd.Context(), paths, o)
 		switch {

@@ -20,13 +20,13 @@ func bteqCommand() *cobra.Command {
 		Short: "Run a Teradata BTEQ script",
 		Long: `Run a BTEQ script from standard input. The program does the same when it is called bteq: see dayend shims.
 .LOGON picks the connection that is named like its host, or that teradata.hosts in dayend.yaml gives it.
-The bytes of an ASCII session are UTF-8, unless $` + utility.EncodingVariable + ` names another encoding, such as gbk.
+The bytes of an ASCII session are UTF-8, unless teradata.encoding names another encoding, such as gbk.
 
 The exit status is BTEQ's: that of .QUIT, or else 0, 2 (no logon), 4 (a warning), 8 (an error) or 12 (a severe one).`,
 		Example: `  dayend bteq < month_end.bteq
   bteq -c UTF8 .RUN FILE=month_end.bteq`,
 	}
-	o := utility.Options{Encoding: os.Getenv(utility.EncodingVariable)}
+	var o utility.Options
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVarP(&o.Charset, "charset", "c", "ASCII", "the session character `set`, such as UTF8 or SCHGB2312_1T0")

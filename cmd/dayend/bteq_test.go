@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"dayend/internal/warehouse/warehousetest"
 )
@@ -77,6 +79,58 @@ func TestBTEQWritersQueue(t *testing.T) {
 		s := newServed(t, "", "")
 		s.runBTEQ("")
 		test(s.serve().site)
+	})
+}
+
+func TestBTEQDeadlock(t *testing.T) {
+	t.Parallel()
+	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {
+		s := newSite(t, "connections: {warehouse: "+strconv.Quote(e.Address(t))+"}", "")
+		s.runBTEQ("CREATE TABLE a (n INT);\nINS a (0);\nCREATE TABLE b (n INT);\nINS b (0);")
+
+		// Each of two transactions asks for the table that the other has.
+		var crossing [2]process
+		var inputs [2]io.WriteCloser
+		for i, table := range []string{"a", "b"} {
+			crossing[i], inputs[i] = s.bteq(".SET MAXERROR 99\nBT;\nUPDATE " + table + " SET n = n + 1;\n.OS echo > " + table)
+			s.await(table)
+		}
+		for i, table := range []string{"b", "a"} {
+			fmt.Fprintln(inputs[i], "UPDATE "+table+" SET n = n + 1;\nUPDATE a SET n = n + 10;\nET;\n.QUIT 0")
+		}
+		var codes []int
+		for _, p := range crossing {
+			_ = p.Wait()
+			codes = append(codes, p.ProcessState.ExitCode())
+		}
+		if slices.Sort(codes); !slices.Equal(codes, []int{0, 8}) {
+			t.Errorf("they exited with %v:\n%s\n%s", codes, crossing[0].output, crossing[1].output)
+		}
+		s.expectRows("select a.n, b.n from a, b", "11,1\n") // the victim did not go on outside its transaction
+	})
+}
+
+func TestTeradataFollowsTimezone(t *testing.T) {
+	t.Parallel()
+	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {
+		address := strconv.Quote(e.Address(t))
+		for i, name := range []string{"Pacific/Kiritimati", "Pacific/Pago_Pago"} { // one of them is not on UTC's date
+			const now = "SEL CURRENT_DATE AS d, CAST(CURRENT_TIMESTAMP(0) AS TIMESTAMP(0)) AS ts, EXTRACT(HOUR FROM CURRENT_TIME) AS h"
+			table := fmt.Sprint("clock.t", i)
+			s := newSite(t, "timezone: "+name+"\nconnections: {warehouse: "+address+"}",
+				table+": {dialect: teradata, select: "+strconv.Quote(now)+"}\n"+
+					"clock.add: {dialect: teradata, after: "+table+", sql: "+strconv.Quote("INS "+table+" (d, ts, h) "+now)+"}")
+			zone, err := time.LoadLocation(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			began := time.Now().Truncate(time.Second)
+			s.expect(s.start("run", "--date", fmt.Sprint("2026-01-0", i+1)), 0)
+			s.runBTEQ("INS " + table + " (d, ts, h) " + now + ";")
+			s.expect(s.start("sql", "--dialect", "teradata", "INS "+table+" (d, ts, h) "+now), 0)
+			s.expectRows(fmt.Sprintf("select count(*) from %s where ts between '%s' and '%s' and d = cast(ts as date) and h = extract(hour from ts)",
+				table, began.In(zone).Format(time.DateTime), time.Now().In(zone).Format(time.DateTime)), "4\n")
+		}
 	})
 }
 

@@ -31,7 +31,7 @@ type teradata struct {
 }
 
 func logOn(ctx context.Context, engine warehouse.Session, settings project.Settings) (*teradata, error) {
-	s, err := session.Open(ctx, engine, session.Options{Settings: settings.Teradata.Settings, Database: settings.Teradata.Database})
+	s, err := session.Open(ctx, engine, session.Options{Settings: settings.Teradata.Settings, Database: settings.Teradata.Database, Zone: settings.Teradata.Zone})
 	return &teradata{Session: s}, err
 }
 

@@ -27,7 +27,7 @@ func (q *query) translate(ctx context.Context) error {
 	if site == nil {
 		return nil
 	}
-	text, columns, err := session.Query(ctx, q.run.session, session.Options{Settings: site.Settings, Database: site.Database}, q.run.Table.Select)
+	text, columns, err := session.Query(ctx, q.run.session, session.Options{Settings: site.Settings, Database: site.Database, Zone: site.Zone}, q.run.Table.Select)
 	for _, c := range columns {
 		if c.Kind == scalar.Char {
 			q.run.selected = append(q.run.selected, schema.Column{Name: c.Stored, Type: schema.Type{Kind: schema.Char, Length: c.Length}})

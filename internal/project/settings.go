@@ -67,6 +67,7 @@ func fromHome(home, path string) string {
 func DefaultSettings(home string) Settings {
 	return Settings{
 		Timezone:   time.Local,
+		Teradata:   Teradata{Zone: time.Local},
 		Slots:      16,
 		Repository: fromHome(home, "state/repository.db"),
 		UndoDays:   62,

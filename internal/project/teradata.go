@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"dayend/internal/flatfile"
 	"dayend/internal/schema"
 	"dayend/internal/sqltext"
 	"dayend/internal/teradata/scalar"
@@ -21,6 +23,8 @@ import (
 type Teradata struct {
 	scalar.Settings
 	Database string            // the default one; "" is the engine's default schema
+	Zone     *time.Location    // the home's, which CURRENT_DATE follows
+	Encoding string            // what the bytes of an ASCII session are; "" is utf-8
 	Hosts    map[string]string // a logon's host, in lower case, to its connection
 
 	allShims bool
@@ -38,12 +42,14 @@ var teradataKeys = keys{
 	{name: "rounding", shape: shape{"enum": []string{"half_even", "half_up"}}, doc: "half_up is RoundHalfwayMagUp. Default: half_even."},
 	{name: "max_decimal", shape: shape{"enum": []int{0, 15, 18, 38}}, doc: "MaxDecimal."},
 	{name: "database", shape: aText, doc: "The default database. Default: the engine's default schema."},
+	{name: "encoding", shape: aText, doc: "What the bytes of bteq's ASCII sessions are, such as gbk. Default: utf-8."},
 	{name: "hosts", shape: mapOf(aText), doc: "The connection for each host that a .LOGON names."},
 	{name: "shims", shape: either(aFlag, names), doc: "Put dayend's bteq on the PATH of script jobs: true, or a list of systems. Default: false."},
 }
 
 func (r *reader) teradata(f field, s *Settings) {
 	t, get := &s.Teradata, r.object(f, teradataKeys).get
+	t.Zone = s.Timezone
 	parsed(r, get("mode"), &t.ANSI, eitherWord("teradata", "ansi"))
 	parsed(r, get("dateform"), &t.ANSIDate, eitherWord("integerdate", "ansidate"))
 	parsed(r, get("rounding"), &t.RoundHalfUp, eitherWord("half_even", "half_up"))
@@ -59,6 +65,13 @@ func (r *reader) teradata(f field, s *Settings) {
 			return "", fmt.Errorf("%q is not a database's name; write up to %d letters, digits and _", text, schema.MaxName)
 		}
 		return name.Schema, nil
+	})
+	parsed(r, get("encoding"), &t.Encoding, func(name string) (string, error) {
+		encoding, err := flatfile.EncodingNamed(name)
+		if err == nil && !encoding.KeepsASCII() {
+			err = fmt.Errorf("an ASCII session cannot be in %s; write one such as gbk", encoding)
+		}
+		return name, err
 	})
 	for _, host := range r.mapping(get("hosts")) {
 		name := strings.ToLower(r.text(host))

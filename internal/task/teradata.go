@@ -12,7 +12,7 @@ import (
 )
 
 func (s Site) logon(ctx context.Context, engine warehouse.Session) (*session.Session, error) {
-	return session.Open(ctx, engine, session.Options{Settings: s.Teradata.Settings, Database: s.Teradata.Database})
+	return session.Open(ctx, engine, session.Options{Settings: s.Teradata.Settings, Database: s.Teradata.Database, Zone: s.Teradata.Zone})
 }
 
 // teradata runs a sql job's statements in Teradata's dialect. They and the ledger's entry are always one transaction.

@@ -35,7 +35,7 @@ func (r *Reader) request() Item {
 		}
 		q.text.WriteByte('\n')
 	}
-	if item.Text = q.text.String(); q.end > 0 {
+	if item.Text, item.Unended = q.text.String(), q.end == 0; !item.Unended {
 		item.Text = item.Text[:q.end]
 	}
 	item.Text = strings.TrimRight(item.Text, blanks+"\n")

@@ -39,6 +39,8 @@ type Item struct {
 	// but no comments, continuation dashes or semicolon. That of LOGON holds the password.
 	Text string
 
+	Unended bool // the script ends inside the request, with no semicolon that could end it
+
 	Command string // in upper case, without the dot; "=" for =n; empty for a request
 	Args    string // what follows Command; for IF and ELSEIF, the condition
 	Then    []Item // in BTEQ, what follows THEN or ELSE on the same line; empty where that opens a block
@@ -62,7 +64,7 @@ func NewReader(r io.Reader, dialect Dialect) *Reader {
 	return &Reader{dialect: dialect, lines: lines}
 }
 
-// Next returns the next item, or io.EOF. The last request needs no semicolon, so one with an open quote runs to the end.
+// Next returns the next item, or io.EOF. The last request may be Unended, as is one with an open quote.
 // A comment that is never closed is an error, since it would hide the rest of the script.
 func (r *Reader) Next() (Item, error) {
 	var item Item

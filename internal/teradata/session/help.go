@@ -27,24 +27,32 @@ func (s *Session) help(ctx context.Context, r *request, stmt *syntax.Help) (int6
 	return int64(len(listing.Rows)), nil
 }
 
-func (s *Session) listing(ctx context.Context, stmt *syntax.Help) (*catalog.Listing, error) {
-	name := schema.Table{Schema: strings.ToLower(stmt.Name.Database.Name), Name: strings.ToLower(stmt.Name.Name.Name)}
+// vetListing refuses the forms of HELP and SHOW that a session does not answer.
+func vetListing(stmt *syntax.Help) error {
 	switch what := kindOf(stmt) + " " + stmt.Kind; what {
-	case "HELP DATABASE":
-		return s.catalog().HelpDatabase(ctx, name.Name)
-	case "HELP VOLATILE TABLE":
-		if name.Name == "" {
-			var names []string
-			for _, t := range s.temporary {
-				if t.Kind == catalog.Volatile {
-					names = append(names, t.Name.Name)
-				}
-			}
-			return catalog.HelpVolatile(slices.Sorted(slices.Values(names))), nil
-		}
-	case "HELP TABLE", "HELP VIEW", "SHOW TABLE", "SHOW VIEW":
+	case "HELP DATABASE", "HELP VOLATILE TABLE", "HELP TABLE", "HELP VIEW", "SHOW TABLE", "SHOW VIEW":
+		return nil
 	default:
-		return nil, unsupported(strings.TrimSpace(what), "use HELP TABLE, SHOW TABLE or the views of DBC")
+		return unsupported(strings.TrimSpace(what), "use HELP TABLE, SHOW TABLE or the views of DBC")
+	}
+}
+
+func (s *Session) listing(ctx context.Context, stmt *syntax.Help) (*catalog.Listing, error) {
+	if err := vetListing(stmt); err != nil {
+		return nil, err
+	}
+	name := schema.Table{Schema: strings.ToLower(stmt.Name.Database.Name), Name: strings.ToLower(stmt.Name.Name.Name)}
+	switch {
+	case stmt.Kind == "DATABASE":
+		return s.catalog().HelpDatabase(ctx, name.Name)
+	case stmt.Kind == "VOLATILE TABLE" && name.Name == "":
+		var names []string
+		for _, t := range s.temporary {
+			if t.Kind == catalog.Volatile {
+				names = append(names, t.Name.Name)
+			}
+		}
+		return catalog.HelpVolatile(slices.Sorted(slices.Values(names))), nil
 	}
 	table, err := s.volatile(name.Name), error(nil)
 	if table == nil || name.Schema != "" && !strings.EqualFold(name.Schema, s.opts.User) {

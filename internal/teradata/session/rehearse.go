@@ -1,7 +1,6 @@
 package session
 
 import (
-	"slices"
 	"strings"
 
 	"dayend/internal/teradata/scalar"
@@ -39,13 +38,7 @@ func Rehearse(env *translate.Env, src string, stmt syntax.Stmt) (plan translate.
 		env.Settings = s.opts.Settings
 		return plan, err
 	case *syntax.Help:
-		if what := kindOf(stmt) + " " + stmt.Kind; !slices.Contains(listings, what) {
-			return plan, unsupported(strings.TrimSpace(what), "use HELP TABLE, SHOW TABLE or the views of DBC")
-		}
-		return plan, nil
+		return plan, vetListing(stmt)
 	}
 	return translate.Statement(env, src, stmt)
 }
-
-// listings are the forms of HELP and SHOW that a session answers.
-var listings = []string{"HELP DATABASE", "HELP VOLATILE TABLE", "HELP TABLE", "HELP VIEW", "SHOW TABLE", "SHOW VIEW"}

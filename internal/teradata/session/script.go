@@ -129,13 +129,17 @@ func (s *Session) Explain(ctx context.Context, script string, out io.Writer) err
 }
 
 // Query translates one query for the caller to run, in engine's transaction if
-// it has one. The engine's names for its columns are Stored. It needs Prepare.
+// it has one. The engine's names for its columns are Stored. It needs Prepare,
+// and leaves engine in opts.Zone.
 func Query(ctx context.Context, engine warehouse.Session, opts Options, query string) (string, []catalog.Column, error) {
 	s, r := newSession(engine, opts), parse(Request{Text: query})
 	if err := r.syntaxError(); err != nil {
 		return "", nil, r.fault(err)
 	} else if len(r.stmts) != 1 || kindOf(r.stmts[0]) != "SELECT" {
 		return "", nil, errors.New("this must be one query")
+	}
+	if err := s.setClock(ctx); err != nil {
+		return "", nil, err
 	}
 	w := s.newWork(r.stmts[0])
 	plan, err := translate.Statement(s.env(ctx, w), query, r.stmts[0])

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
@@ -40,6 +41,7 @@ type Options struct {
 	scalar.Settings
 	Database string // the default one; "" is the engine's default schema
 	User     string
+	Zone     *time.Location // of CURRENT_DATE and the like; nil leaves the engine's
 }
 
 // Session is one logon, for one goroutine at a time.
@@ -63,7 +65,20 @@ func Open(ctx context.Context, engine warehouse.Session, opts Options) (*Session
 	if err := Prepare(ctx, engine); err != nil {
 		return nil, err
 	}
-	return newSession(engine, opts), nil
+	s := newSession(engine, opts)
+	return s, s.setClock(ctx)
+}
+
+// setClock puts the engine's session in the site's time zone, for good.
+func (s *Session) setClock(ctx context.Context) error {
+	switch zone := s.opts.Zone; {
+	case zone == nil, zone == time.Local && !s.onPostgres(): // DuckDB runs on this machine
+		return nil
+	case zone == time.Local: // which has no name
+		return s.exec(ctx, "SET TIME ZONE INTERVAL '"+time.Now().Format("-07:00")+"' HOUR TO MINUTE")
+	default:
+		return s.exec(ctx, "SET SESSION TimeZone = '"+strings.ReplaceAll(zone.String(), "'", "''")+"'")
+	}
 }
 
 func newSession(engine warehouse.Session, opts Options) *Session {

@@ -13,12 +13,14 @@ import (
 	"syscall"
 	"time"
 
+	"dayend/internal/project"
 	"dayend/internal/teradata/script"
 )
 
 // BTEQ runs a script, and returns its return code. When ctx ends it rolls back and stops.
 func BTEQ(ctx context.Context, o Options) int {
 	b := &bteq{Options: o, ctx: ctx, out: bufio.NewWriterSize(o.Stdout, 64<<10), controls: defaultControls(), redact: hidePasswords(nil)}
+	b.site, b.siteErr = o.Site.Settings()
 	b.charset, _ = charsetNamed("UTF8", "") // for the message, if the one asked for fails
 	err := b.setCharset(o.Charset)
 	if err == nil {
@@ -38,6 +40,8 @@ type bteq struct {
 	out     *bufio.Writer
 	charset charset
 	redact  func(string) string
+	site    project.Settings
+	siteErr error // which only a logon reports
 
 	main, input *input // standard input, and what is read now
 	chained     int    // RUN files since standard input was read
@@ -70,8 +74,7 @@ func (b *bteq) run() error {
 		case b.ctx.Err() != nil:
 			return b.ctx.Err()
 		case errors.Is(err, io.EOF) && b.input != b.main:
-			_ = b.input.close() // it was only read
-			b.input, b.chained = b.main, 0
+			b.leaveFile()
 			b.say(" *** Encountered EOF on RUN file. Returning to stdin.\n")
 		case errors.Is(err, io.EOF):
 			return b.endOfScript()
@@ -160,7 +163,10 @@ const maxChained = 10_000
 
 // runFile reads a file in place of the input. Files chain and do not nest: the last returns to standard input.
 func (b *bteq) runFile(a *args) error {
-	a.got("FILE", "DDNAME", "DD")
+	if !a.got("FILE", "DDNAME", "DD") && a.got("QUIT", "RESET") {
+		b.leaveFile()
+		return a.end()
+	}
 	name, skip := a.value(), 0
 	if a.got("SKIP") {
 		skip = a.number()
@@ -182,6 +188,14 @@ func (b *bteq) runFile(a *args) error {
 	stop := b.input.close
 	b.input.close = func() error { return errors.Join(stop(), f.Close()) }
 	return nil
+}
+
+// leaveFile returns to standard input.
+func (b *bteq) leaveFile() {
+	if b.input != b.main {
+		_ = b.input.close() // it was only read
+	}
+	b.input, b.chained = b.main, 0
 }
 
 // open opens a file that a command names. A named pipe may keep it waiting, until the script is interrupted.
@@ -209,6 +223,9 @@ func (b *bteq) open(name string, flag int) (*os.File, error) {
 }
 
 func (b *bteq) shell(a *args) error {
+	if b.unheeded { // it might send on a file that lacks its rows
+		return errUnheeded
+	}
 	text, err := b.charset.original(a.rest)
 	if err != nil {
 		return err
@@ -268,7 +285,7 @@ func (b *bteq) exit(err error) int {
 		b.complain(" *** Error: %v\n", err)
 	}
 	if code%256 == 0 && b.refused != "" {
-		b.complain(" *** Error: dayend could not run the request at %s, so the script has not succeeded.\n", b.refused)
+		b.complain(" *** Error: dayend could not run the request at %s as Teradata would, so the script has not succeeded.\n", b.refused)
 		code = userError
 	}
 	b.importing.close()

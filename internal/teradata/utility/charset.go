@@ -34,9 +34,6 @@ var charsets = map[string]struct {
 	"CYRILLIC1251_2A0": {"windows-1251", 1, 1},
 }
 
-// EncodingVariable may name the encoding of an ASCII session.
-const EncodingVariable = "DAYEND_ENCODING"
-
 func charsetNamed(name, asciiMeans string) (charset, error) {
 	name = strings.ToUpper(cmp.Or(name, "ASCII"))
 	name = cmp.Or(map[string]string{"UTF-8": "UTF8", "63": "UTF8", "127": "ASCII"}[name], name)
@@ -45,13 +42,7 @@ func charsetNamed(name, asciiMeans string) (charset, error) {
 		return charset{}, faultf("dayend has no session character set %q; write one of %s", name, strings.Join(slices.Sorted(maps.Keys(charsets)), ", "))
 	}
 	encoding, err := flatfile.EncodingNamed(cmp.Or(known.encoding, asciiMeans, "utf-8"))
-	if err != nil {
-		return charset{}, faultf("%s: %w", EncodingVariable, err)
-	}
-	if !encoding.KeepsASCII() {
-		return charset{}, faultf("%s: an ASCII session cannot be in %s", EncodingVariable, encoding)
-	}
-	return charset{name, encoding, known.latin, known.unicode}, nil
+	return charset{name, encoding, known.latin, known.unicode}, err
 }
 
 // perCharacter returns the bytes that are allowed for each character of a value.
@@ -69,7 +60,7 @@ func (c charset) perCharacter(t scalar.Type) int {
 func (c charset) invalid() string {
 	text := "has bytes that are not " + c.String() + "; name the session character set with -c"
 	if c.name == "ASCII" {
-		text += ", or say what an ASCII session's bytes are, as in " + EncodingVariable + "=gbk"
+		text += ", or say what an ASCII session's bytes are in dayend.yaml, as in: teradata: {encoding: gbk}"
 	}
 	return text
 }

@@ -187,6 +187,9 @@ func (b *bteq) endOfScript() error {
 	case len(b.blocks) > 0:
 		return fault{userError, fmt.Errorf("the .IF at %s has no .ENDIF", b.blocks[len(b.blocks)-1].opened)}
 	}
+	if b.logon != nil && b.logon.InTransaction() {
+		return faultf("the input ends inside a transaction, with no .LOGOFF or .QUIT")
+	}
 	b.say(" *** Warning: EOF on INPUT stream.\n")
 	return nil
 }

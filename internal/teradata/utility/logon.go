@@ -42,11 +42,11 @@ func (b *bteq) logOn(a *args) error {
 	if form == nil || form[1] == "" && form[3] == "" {
 		return faultf("Logon failed! Write it as host/user,password")
 	}
-	host, user := cmp.Or(form[1], defaultHost), strings.Trim(form[2], `"`)
-	settings, err := b.Site.Settings()
-	if err != nil {
-		return faultf("Logon failed! %w", err)
+	host, user := cmp.Or(form[1], b.host, defaultHost), strings.Trim(form[2], `"`)
+	if b.siteErr != nil {
+		return faultf("Logon failed! %w", b.siteErr)
 	}
+	settings := b.site
 	b.redact = hidePasswords(&settings)
 	c, ok := connection(settings, host)
 	switch {
@@ -60,7 +60,7 @@ func (b *bteq) logOn(a *args) error {
 	if err != nil {
 		return faultf("Logon failed! %w", err)
 	}
-	options := session.Options{Settings: settings.Teradata.Settings, Database: settings.Teradata.Database, User: user}
+	options := session.Options{Settings: settings.Teradata.Settings, Database: settings.Teradata.Database, Zone: settings.Teradata.Zone, User: user}
 	if b.transaction != "" {
 		options.ANSI = b.transaction == "ANSI"
 	}

@@ -25,12 +25,15 @@ func (b *bteq) request(item script.Item) error {
 	repeat := b.repeat
 	b.repeat, b.previous = once, item
 	if b.unheeded {
-		return faultf("the script goes on as if the request that dayend could not run had succeeded, so it is stopped")
+		return errUnheeded
 	}
 	if b.logon == nil { // it is not echoed: it may be what is left of a logon
 		b.complain(" *** Warning: You must log on before sending SQL requests. That at %s was not run.\n", b.place(item.Line))
 		b.returnCode = max(b.returnCode, notLoggedOn)
 		return nil
+	}
+	if item.Unended { // DELETE FROM t may have had a WHERE to come
+		return faultf("the input ends before this request's semicolon. It may have been cut short, so it is not run")
 	}
 	began := time.Now()
 	text, valid := mended(item.Text)

@@ -12,6 +12,7 @@ type controls struct {
 	echo           echo
 	errorsToStdout bool
 	quiet          bool
+	host           string // of a logon that names none; "" is defaultHost
 	transaction    string // BTET, ANSI, or "" for the site's
 	pack           int
 	repeatStop     bool
@@ -52,6 +53,7 @@ var settings = map[string]command{
 	"QUIET":      control(func(b *bteq, a *args) { b.quiet = a.got("ALL") || a.onOff() }),
 	"REPEATSTOP": control(func(b *bteq, a *args) { b.repeatStop = a.onOff() }),
 	"RETRY":      control(func(b *bteq, a *args) { b.noRetry = !a.onOff() }),
+	"TDP":        control(func(b *bteq, a *args) { b.host = a.value() }),
 	"PACK":       control(func(b *bteq, a *args) { b.pack = readPack(a) }),
 	"ECHOREQ": control(func(b *bteq, a *args) {
 		if b.echo = echoOn; a.got("ERRORONLY") {
@@ -101,7 +103,7 @@ var settings = map[string]command{
 
 func init() {
 	// These steer the network, the logon or a terminal, or only pages, which FORMAT ON asks for.
-	for name := range strings.FieldsSeq(`SESSIONS LOGMECH LOGDATA LOGONPROMPT TDP CONNECTSTRING ENCRYPTION RETCANCEL ERRORONDBSWARNING
+	for name := range strings.FieldsSeq(`SESSIONS LOGMECH LOGDATA LOGONPROMPT CONNECTSTRING ENCRYPTION RETCANCEL ERRORONDBSWARNING
 		TIMEMSG SHOW HELP FULLYEAR TCERRORFILE TMSMMSG BRANCHMSG ABORT
 		PAGELENGTH PAGEBREAK FORMCHAR RTITLE FOOTING SKIPLINE SKIPDOUBLE SUPPRESS UNDERLINE`) {
 		settings[name] = func(*bteq, *args) error { return nil }
@@ -181,7 +183,7 @@ func (b *bteq) setSession(a *args) error {
 }
 
 func (b *bteq) setCharset(name string) error {
-	c, err := charsetNamed(name, b.Encoding)
+	c, err := charsetNamed(name, b.site.Teradata.Encoding)
 	if err == nil {
 		b.charset = c
 	}

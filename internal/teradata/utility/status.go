@@ -16,10 +16,13 @@ type status struct {
 	maxError   *int
 
 	// A request that Teradata would have run, and dayend cannot, is a failure that the script was not written to expect.
-	// So the script cannot succeed, and it runs no further request unless an IF has noticed.
+	// So is a deadlock that no retry mends, since dayend locks more than Teradata does.
+	// The script then cannot succeed, and it runs no further request or OS command unless an IF has noticed.
 	refused  string // the place of the first
 	unheeded bool
 }
+
+var errUnheeded = faultf("the script goes on as if the request that dayend could not run had succeeded, so it is stopped")
 
 func (s *status) value(keyword string) (int, bool) {
 	n, ok := map[string]int{
@@ -56,7 +59,7 @@ func (b *bteq) failed(code, line int) error {
 	severity := b.severity(code)
 	b.errorCode, b.activityCount = code, 0
 	b.errorLevel, b.returnCode = max(b.errorLevel, severity), max(b.returnCode, severity)
-	if _, expected := b.severities[code]; code == scalar.Unsupported && !expected && !b.Interactive {
+	if _, expected := b.severities[code]; (code == scalar.Unsupported || code == errDeadlock) && !expected && !b.Interactive {
 		b.refused, b.unheeded = cmp.Or(b.refused, b.place(line)), true
 	}
 	if b.maxError != nil && severity > *b.maxError {

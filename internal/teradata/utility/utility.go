@@ -12,7 +12,7 @@ import (
 
 // Site is what a logon leads to.
 type Site interface {
-	// Settings is not called before a logon, so a script that makes none needs no home.
+	// Settings may fail for a script that makes no logon, which needs no home.
 	Settings() (project.Settings, error)
 
 	// Connect starts a session, which the caller closes.
@@ -25,8 +25,7 @@ type Options struct {
 	Script         io.Reader
 	Stdout, Stderr io.Writer
 
-	Charset  string // the session character set; "" is ASCII
-	Encoding string // what the bytes of an ASCII session mean; "" is utf-8
+	Charset string // the session character set; "" is ASCII
 
 	// Interactive prompts for input, and goes on after an error that would end a script.
 	Interactive bool
