@@ -219,6 +219,9 @@ func (t *translator) sortKeys(orderBy []*syntax.Order, values []scalar.Value, op
 // limit returns the engine's clause for a plain TOP, or reports that rows must be ranked.
 func (t *translator) limit(sel *syntax.Select) (limit string, ranked bool) {
 	if top := sel.Top; top != nil && !top.Percent && !top.WithTies && sel.Sample == nil {
+		if t.isPostgres() { // which joins row by row for a small number that it can see
+			return " LIMIT (SELECT " + t.expr(top.N).SQL + ")", false
+		}
 		return " LIMIT " + t.expr(top.N).SQL, false
 	}
 	return "", sel.Top != nil || sel.Sample != nil

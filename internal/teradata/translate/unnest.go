@@ -102,13 +102,10 @@ func (t *translator) joinIn(e *syntax.In) []string {
 	x := t.row(e.X)
 	rows, borrowed := t.subquery(e.Query, len(x))
 	values, from, where := rows.values(t), rows.from(), []string(nil)
-	switch c := rows.clauses; {
-	case len(borrowed) == 0 && e.Not: // or its values may be tested, and fail to convert, before its own WHERE
-		from = " FROM (WITH dayend_in AS MATERIALIZED (" + rows.sql + ") SELECT * FROM dayend_in) AS " + wrapped
-	case len(borrowed) > 0 && c != nil && !c.aggregated && !rows.open: // only its own WHERE can join to the outer query
+	if c := rows.clauses; len(borrowed) > 0 && c != nil && !c.aggregated && !rows.open { // only its own WHERE can join to the outer query
 		values, from, where = c.values, clause(" FROM ", c.from, ", "), c.where
 	}
-	exists := func(conditions ...string) string {
+	exists := func(from string, conditions ...string) string {
 		sql := "EXISTS (SELECT 1" + from + clause(" WHERE ", slices.Concat(where, conditions), " AND ") + ")"
 		t.weigh(e, sql)
 		return sql
@@ -120,19 +117,33 @@ func (t *translator) joinIn(e *syntax.In) []string {
 		equal, maybe = append(equal, "("+a+" = "+b+")"), append(maybe, "("+a+" = "+b+") IS NOT FALSE")
 	}
 	if !e.Not {
-		return []string{exists(equal...)}
+		return []string{exists(from, equal...)}
 	}
-	// A row is ruled out by one that is equal, or would be but for NULLs. Each case has its own join, so that each can be hashed.
-	but := func(conditions ...string) string { return "NOT " + exists(append(conditions, maybe[1:]...)...) }
-	terms := []string{"NOT " + exists(equal...), but(theirs[0] + " IS NULL"), but(ours[0] + " IS NULL")}
+	// A row is ruled out by one that is equal, or would be but for NULLs. Each case has a join of its own, which is hashed or has few rows.
+	none := func(from string, conditions ...string) string {
+		return "NOT " + exists(from, append(conditions, maybe[1:]...)...)
+	}
+	noneWith := func(nulls string, conditions ...string) string {
+		if len(borrowed) > 0 {
+			return none(from, append(conditions, nulls)...)
+		}
+		// The values must not be tested before the query's own WHERE, where they may fail to convert, nor for each outer row.
+		return none(fenced("SELECT *"+fenced(rows.sql)+" WHERE "+nulls), conditions...)
+	}
+	terms := []string{"NOT " + exists(from, equal...), noneWith(theirs[0] + " IS NULL"), none(from, ours[0]+" IS NULL")}
 	if t.isPostgres() { // which would test that for each pair of rows
-		terms[2] = "(" + ours[0] + " IS NOT NULL OR " + but() + ")"
+		terms[2] = "(" + ours[0] + " IS NOT NULL OR " + none(from) + ")"
 	}
 	if len(x) > 1 {
 		anyNull := func(sql []string) string { return "(" + strings.Join(sql[1:], " IS NULL OR ") + " IS NULL)" }
-		terms = append(terms, but(equal[0], anyNull(theirs)), but(theirs[0]+" = CASE WHEN "+anyNull(ours)+" THEN "+ours[0]+" END"))
+		terms = append(terms, noneWith(anyNull(theirs), equal[0]), none(from, theirs[0]+" = CASE WHEN "+anyNull(ours)+" THEN "+ours[0]+" END"))
 	}
 	return terms
+}
+
+// fenced returns a FROM clause for a query that is run once, with no condition moved into it.
+func fenced(query string) string {
+	return relation{sql: "WITH dayend_in AS MATERIALIZED (" + query + ") SELECT * FROM dayend_in"}.from()
 }
 
 func (t *translator) exists(e *syntax.Exists) scalar.Value {
