@@ -110,6 +110,40 @@ func TestBTEQDeadlock(t *testing.T) {
 	})
 }
 
+// An engine picks its own victim, so a trigger stands for the other session.
+func TestBTEQRetriesAfterDeadlock(t *testing.T) {
+	t.Parallel()
+	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {
+		address := e.Address(t)
+		if !strings.HasPrefix(address, "postgres") {
+			t.Skip("it has no triggers")
+		}
+		s := newSite(t, "connections: {warehouse: "+strconv.Quote(address)+"}", "")
+		s.runBTEQ("CREATE MULTISET TABLE a (n INT);\nCREATE MULTISET TABLE b (tries INT);")
+		s.expect(s.start("sql", `create sequence tries;
+			create function victim() returns trigger language plpgsql as $$ begin
+				if nextval('tries') < new.tries then raise deadlock_detected; end if;
+				return new;
+			end $$;
+			create trigger victim before insert on b for each row execute function victim()`), 0)
+		for _, c := range []struct {
+			script        string
+			retries, code int
+		}{
+			{"INS a (1); INS b (3);", 2, 0},
+			{"INS a (2); INS b (99);", 10, 8},
+			{".SET RETRY OFF\nINS a (3); INS b (99);", 0, 8},
+			{"BT;\nINS a (4);\nINS b (99);", 0, 8},
+		} {
+			p, _ := s.bteq(c.script + "\n.QUIT")
+			if output := s.expect(p, c.code); strings.Count(output, "Attempting to resubmit") != c.retries || strings.Contains(output, "Failure 2631") != (c.code != 0) {
+				t.Error(output)
+			}
+		}
+		s.expectRows("select n, tries from a, b", "1,3\n")
+	})
+}
+
 func TestTeradataFollowsTimezone(t *testing.T) {
 	t.Parallel()
 	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {

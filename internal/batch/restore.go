@@ -173,7 +173,7 @@ func (h *Home) restore(ctx context.Context, r Restoration, done *Restored) error
 	if err := Audit(h.repository, h.Settings, r.Reason, what); err != nil {
 		return err
 	}
-	return os.Remove(marker)
+	return errors.Join(h.mendTeradata(ctx, session, done.Changes), os.Remove(marker))
 }
 
 func restoreTables(ctx context.Context, session warehouse.Session, done *Restored) error {

@@ -2,9 +2,11 @@ package batch
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"dayend/internal/backup"
 	"dayend/internal/project"
 	"dayend/internal/schema"
 	"dayend/internal/sqltext"
@@ -79,4 +81,15 @@ func (p *plainRows) Row(row warehouse.Row) error {
 		}
 	}
 	return p.sink.Row(row)
+}
+
+func (h *Home) mendTeradata(ctx context.Context, engine warehouse.Session, changes []backup.Change) error {
+	tables := make([]schema.Table, len(changes))
+	for i, c := range changes {
+		tables[i] = c.Table
+	}
+	if err := session.Restored(ctx, engine, h.Teradata.Settings, tables); err != nil {
+		return fmt.Errorf("the rows are restored, but not all of Teradata's NOT NULLs, identities and views: %w", err)
+	}
+	return nil
 }

@@ -132,6 +132,14 @@ func (c Catalog) Define(ctx context.Context, t *Table) error {
 				r.Columns[at].EngineType = a.Type.String()
 			}
 		}
+		for i, column := range r.Columns {
+			if column.Sequence == "" {
+				continue
+			}
+			if r.Columns[i].Numbering, err = c.numberingOf(ctx, column.Sequence); err != nil {
+				return err
+			}
+		}
 	}
 	return c.put(ctx, t.Name, r)
 }

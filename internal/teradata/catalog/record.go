@@ -51,6 +51,8 @@ type columnRecord struct {
 	Sequence     string  `json:"sequence,omitempty"`
 	Always       bool    `json:"always,omitempty"`
 	Comment      string  `json:"comment,omitempty"`
+
+	Numbering *numbering `json:"numbering,omitempty"`
 }
 
 type indexRecord struct {

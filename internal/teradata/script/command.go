@@ -9,7 +9,7 @@ import (
 
 // undotted lists the commands that each dialect knows without their dot.
 var undotted = map[Dialect][]string{
-	BTEQ:      {"LOGON", "LOGOFF", "QUIT", "EXIT"},
+	BTEQ:      {"LOGON", "LOGOFF", "QUIT", "EXIT", "GOTO"},
 	MultiLoad: {"LOGOFF"},
 	FastLoad: {
 		"AXSMOD", "BEGIN", "CLEAR", "DATEFORM", "DEF", "DEFINE", "END", "ERRLIMIT", "HELP", "LOGDATA", "LOGMECH", "LOGOFF", "LOGON",
