@@ -56,7 +56,7 @@ func (s *Session) Atomically(ctx context.Context, script string, done func(Resul
 		return err
 	}
 	s.whole = true
-	if err := s.lockAhead(ctx, parse(Request{Text: script}).stmts); err != nil {
+	if err := s.lockScript(ctx, parse(Request{Text: script}).stmts); err != nil {
 		return err
 	}
 	if err := s.begin(ctx); err != nil {

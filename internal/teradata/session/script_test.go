@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"dayend/internal/teradata/session"
 	"dayend/internal/teradata/session/sessiontest"
@@ -44,6 +45,36 @@ func TestAtomically(t *testing.T) {
 				wantRows(t, logons[1], "SEL * FROM t ORDER BY 1", logons[0].Must("SEL * FROM t ORDER BY 1"))
 			}
 		}
+	})
+}
+
+func TestJobsOutlastDeadlocks(t *testing.T) {
+	warehousetest.Each(t, func(t *testing.T, e warehousetest.Engine) {
+		w := e.Open(t)
+		job := func(script string) <-chan error {
+			l, done := sessiontest.Open(t, w, session.Options{}), make(chan error, 1)
+			go func() {
+				done <- l.Atomically(t.Context(), script, func(session.Result) {}, func(context.Context) error { return nil })
+			}()
+			time.Sleep(100 * time.Millisecond) // for it to queue; it must succeed whether or not it has
+			return done
+		}
+		const a, b = "UPD a SET n = n + 1;", "UPD b SET n = n + 1;"
+		l := sessiontest.Open(t, w, session.Options{})
+		l.Must("CREATE TABLE a (n INTEGER)", "CREATE TABLE b (n INTEGER)", "INS a (0); INS b (0)")
+
+		// A job holds nothing that a transaction in the same order will want.
+		l.Must("BT", b)
+		done := job(b + a)
+		l.Must(a, "ET")
+		succeeds(t, done)
+
+		l.Must("BT", a, b)
+		first, second := job(a+b), job(b+a)
+		l.Must("ET")
+		succeeds(t, first)
+		succeeds(t, second)
+		wantRows(t, l, "SEL a.n, b.n", "5, 5")
 	})
 }
 

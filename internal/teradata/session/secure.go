@@ -17,6 +17,27 @@ var errStale = errors.New("the snapshot is too old")
 // lockAhead takes, in one order, the locks that statements can be seen to need.
 // So requests cannot deadlock with each other, and begin on what the last writer left.
 func (s *Session) lockAhead(ctx context.Context, stmts []syntax.Stmt) error {
+	names, err := s.foresee(ctx, stmts)
+	if err == nil {
+		_, err = s.lock(ctx, names...)
+	}
+	return err
+}
+
+// lockScript takes a whole script's locks in the order of its statements, as a site's other scripts
+// expect. It has done no work yet, so in a deadlock it lets the others by and starts again.
+func (s *Session) lockScript(ctx context.Context, stmts []syntax.Stmt) error {
+	names, err := s.foresee(ctx, stmts)
+	for i := 0; err == nil && i < len(names); i++ {
+		if _, err = s.lock(ctx, names[i]); err != nil && (errors.Is(err, errVictim) || classify(err).Code == errDeadlock) {
+			i, err = -1, s.rollback(ctx)
+		}
+	}
+	return err
+}
+
+// foresee returns the tables that statements will lock, in the order in which they come.
+func (s *Session) foresee(ctx context.Context, stmts []syntax.Stmt) ([]schema.Table, error) {
 	finder := sqltext.Teradata{Database: s.opts.Database, Volatile: map[string]bool{}}
 	for _, table := range s.temporary {
 		if table.Kind == catalog.Volatile {
@@ -33,15 +54,14 @@ func (s *Session) lockAhead(ctx context.Context, stmts []syntax.Stmt) error {
 			if !s.tx.foreseen[name] {
 				table, shared, err := s.catalog().Beneath(ctx, name)
 				if s.tx.foreseen[name] = true; err != nil {
-					return err
+					return nil, err
 				} else if shared {
 					names = append(names, table)
 				}
 			}
 		}
 	}
-	_, err := s.lock(ctx, names...)
-	return err
+	return names, nil
 }
 
 // lock takes the locks that the transaction lacks, and reports whether it lacked any.
