@@ -66,6 +66,13 @@ func Open(ctx context.Context, engine warehouse.Session, opts Options) (*Session
 		return nil, err
 	}
 	s := newSession(engine, opts)
+	// Keys that ignore case have no statistics, so PostgreSQL would take large joins for small ones, and loop.
+	// The price that this puts on a loop would have it compile every query that has one.
+	if s.onPostgres() {
+		if err := s.exec(ctx, "SELECT set_config('enable_nestloop', 'off', false), set_config('jit', 'off', false)"); err != nil {
+			return nil, err
+		}
+	}
 	return s, s.setClock(ctx)
 }
 

@@ -103,9 +103,6 @@ func (t *translator) over(partition []string, orderBy []*syntax.Order, frame str
 const (
 	wholePartition = " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
 	rowsSoFar      = " ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
-
-	// farFrame is a whole partition too. It keeps off DuckDB's window_self_join, which gives a sum of decimals the wrong type.
-	farFrame = " ROWS BETWEEN UNBOUNDED PRECEDING AND 1000000000000000 FOLLOWING"
 )
 
 func (t *translator) window(e *syntax.Call) scalar.Value {
@@ -133,14 +130,10 @@ func (t *translator) window(e *syntax.Call) scalar.Value {
 	if !scalar.IsAggregate(e.Name) || e.Distinct {
 		t.refuse(e, e.Name+" of this kind as a window function", "compute it in a derived table, and join to that")
 	}
-	frame := t.frame(w.Frame, wholePartition)
-	switch {
-	case frame != wholePartition:
+	if t.frame(w.Frame, wholePartition) != wholePartition {
 		return t.aggregate(e, over(""), t.expr)
-	case e.Name == "SUM" && len(partition) > 0 && !t.isPostgres():
-		frame = farFrame
 	}
-	return t.aggregate(e, t.over(partition, nil, frame), t.expr) // the order changes nothing
+	return t.aggregate(e, t.over(partition, nil, ""), t.expr) // the order changes nothing
 }
 
 // neighbour translates a function that gives another row's value.

@@ -86,6 +86,7 @@ func (db *database) startEngine() error {
 	defer capi.DestroyConfig(&config)
 	for name, value := range map[string]string{
 		"autoinstall_known_extensions": "false",
+		"disabled_optimizers":          "window_self_join", // it mistypes a sum of decimals, and the database then stops
 		"temp_directory":               db.place.spill(),
 	} {
 		if capi.SetConfig(config, name, value) == capi.StateError {

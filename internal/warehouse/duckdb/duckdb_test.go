@@ -128,6 +128,12 @@ func TestExtensions(t *testing.T) {
 		FROM duckdb_extensions() WHERE loaded AND extension_name IN ('icu', 'json', 'parquet', 'tpch')`, "false|4")
 }
 
+func TestPartitionsSumOfDecimals(t *testing.T) {
+	s := wt.Session(t, wt.DuckDB.Open(t))
+	wt.Exec(t, s, "CREATE TABLE t AS SELECT i AS k, i // 2 AS g, CAST(i AS decimal(5,2)) AS n FROM range(3) AS r(i)")
+	wt.Want(t, s, "SELECT k FROM t QUALIFY n < sum(n) OVER (PARTITION BY g)", "0")
+}
+
 func TestCloseStopsAStatement(t *testing.T) {
 	w := wt.DuckDB.Open(t)
 	s := wt.Session(t, w)
