@@ -177,7 +177,10 @@ func TestBTEQRollsBackWhenStopped(t *testing.T) {
 		for i, c := range []struct {
 			signal syscall.Signal
 			busy   string
-		}{{syscall.SIGINT, ""}, {syscall.SIGTERM, endless + "\nET;"}, {syscall.SIGTERM, ".OS exec sleep 600\nET;"}} {
+		}{
+			{syscall.SIGINT, ""}, {syscall.SIGTERM, endless + "\nET;"}, {syscall.SIGTERM, ".OS exec sleep 600\nET;"},
+			{syscall.SIGTERM, ".OS kill $$\nET;"}, // the signal reaches the command first
+		} {
 			mark := "mark" + strconv.Itoa(i)
 			p, _ := s.bteq("BT;\nDELETE FROM t;\n.OS echo > " + mark + "\n" + c.busy)
 			s.await(mark)

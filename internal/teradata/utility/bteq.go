@@ -222,6 +222,8 @@ func (b *bteq) open(name string, flag int) (*os.File, error) {
 	}
 }
 
+const signalGrace = 5 * time.Second
+
 func (b *bteq) shell(a *args) error {
 	if b.unheeded { // it might send on a file that lacks its rows
 		return errUnheeded
@@ -233,12 +235,16 @@ func (b *bteq) shell(a *args) error {
 	_ = b.out.Flush() // the next prompt reports it
 	cmd := exec.CommandContext(b.ctx, "/bin/sh", "-c", text)
 	cmd.Stdout, cmd.Stderr = b.Stdout, b.Stderr
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, signalGrace
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return err
 	}
 	if b.systemReturnCode = cmd.ProcessState.ExitCode(); b.systemReturnCode < 0 {
 		b.systemReturnCode = 128 + int(cmd.ProcessState.Sys().(syscall.WaitStatus).Signal())
+	}
+	// A signal to the whole job may end the command before it is noticed here, and an ET could come next.
+	if signal := syscall.Signal(b.systemReturnCode - 128); signal == syscall.SIGTERM || signal == syscall.SIGINT {
+		return b.pause(signalGrace)
 	}
 	return b.ctx.Err()
 }
@@ -251,10 +257,14 @@ func (b *bteq) hang(a *args) error {
 	if err := a.end(); err != nil {
 		return err
 	}
+	return b.pause(time.Duration(min(seconds, 1<<31)) * time.Second)
+}
+
+func (b *bteq) pause(d time.Duration) error {
 	_ = b.out.Flush() // the next prompt reports it
 	select {
 	case <-b.ctx.Done():
-	case <-time.After(time.Duration(min(seconds, 1<<31)) * time.Second):
+	case <-time.After(d):
 	}
 	return b.ctx.Err()
 }
