@@ -20,10 +20,12 @@ import (
 func TableSQL(env *Env, table *catalog.Table) string {
 	rules := scalar.Rules{Dialect: env.Dialect, Settings: env.Settings}
 	columns := make([]string, len(table.Columns))
-	for i, c := range table.Columns {
-		if columns[i] = warehouse.Quote(c.Stored) + " " + rules.EngineType(c.Type); c.NotNull {
-			columns[i] += " NOT NULL"
+	for i := range table.Columns {
+		c, constraint := &table.Columns[i], ""
+		if c.NotNull {
+			constraint = " NOT NULL"
 		}
+		columns[i] = `"` + escaped(c.Stored) + `" ` + rules.EngineType(c.Type) + constraint
 	}
 	kind := "CREATE TEMPORARY TABLE "
 	if table.Kind == catalog.Permanent {

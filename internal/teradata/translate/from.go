@@ -124,7 +124,7 @@ func (t *translator) add(at syntax.Node, name schema.Table, alias syntax.Ident, 
 		from.steady = steady(rows.sql)
 	}
 	t.scope.sources = append(t.scope.sources, from)
-	return rows.sql + " AS " + from.alias
+	return t.cat(rows.sql, " AS ", from.alias)
 }
 
 // renamed returns a relation's columns under the names that are listed for them, if any are.

@@ -24,10 +24,12 @@ func negated(v scalar.Value, not bool) scalar.Value {
 func junction(terms []string, all bool) scalar.Value {
 	if len(terms) == 1 {
 		return truth(terms[0])
-	} else if all {
-		return truth("(" + strings.Join(terms, " AND ") + ")")
 	}
-	return truth("(" + strings.Join(terms, " OR ") + ")")
+	word := " OR "
+	if all {
+		word = " AND "
+	}
+	return truth(strings.Join(append(listed(make([]string, 0, 16), "(", terms, word), ")"), ""))
 }
 
 func (t *translator) condition(e syntax.Expr) string {
@@ -61,7 +63,7 @@ func (t *translator) compared(e *syntax.Binary) string {
 
 func (t *translator) pair(at syntax.Node, a scalar.Value, op syntax.Op, b scalar.Value) string {
 	left, right := t.comparable(at, a, b)
-	return "(" + left + " " + string(op) + " " + right + ")"
+	return t.cat("(", left, " ", string(op), " ", right, ")")
 }
 
 // comparable returns two values in the forms in which the engine can compare them.
@@ -125,20 +127,15 @@ func (t *translator) subquery(q *syntax.Query, columns int) (rows relation, borr
 }
 
 func (t *translator) inList(e *syntax.In) scalar.Value {
-	x, list := t.row(e.X), make([][]scalar.Value, len(e.List))
-	all := slices.Clone(x)
-	for i, member := range e.List {
-		list[i] = t.row(member)
-		all = append(all, list[i]...)
-	}
-	if len(all) == 1+len(list) {
+	if !isRow(e.X) && !slices.ContainsFunc(e.List, isRow) {
+		all := t.exprs(append([]syntax.Expr{e.X}, e.List...))
 		if sql, ok := t.rules.Comparable(all...); ok && t.rules.Err == nil {
 			return truth("(" + sql[0] + " IN (" + strings.Join(sql[1:], ", ") + "))")
 		}
 	}
-	terms := make([]string, len(list))
-	for i, member := range list {
-		terms[i] = t.comparison(e.List[i], x, syntax.Eq, member)
+	x, terms := t.row(e.X), make([]string, len(e.List))
+	for i, member := range e.List {
+		terms[i] = t.comparison(member, x, syntax.Eq, t.row(member))
 	}
 	return junction(terms, false)
 }

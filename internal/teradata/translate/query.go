@@ -95,14 +95,6 @@ func (t *translator) orderBy(keys []sortKey, values []scalar.Value) string {
 	return clause(" ORDER BY ", terms, ", ")
 }
 
-// clause returns terms after a key word, or "" if there are none.
-func clause(word string, terms []string, separator string) string {
-	if len(terms) == 0 {
-		return ""
-	}
-	return word + strings.Join(terms, separator)
-}
-
 // combine translates a chain of set operations. The first query settles the names and the types.
 func (t *translator) combine(last *syntax.SetOp) relation {
 	var chain []*syntax.SetOp

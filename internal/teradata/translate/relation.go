@@ -9,7 +9,6 @@ import (
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/syntax"
-	"dayend/internal/warehouse"
 )
 
 // relation is a translated query. Its columns' Stored are the engine's names for them, which are distinct.
@@ -43,8 +42,9 @@ func (r relation) values(t *translator) []scalar.Value {
 	return values
 }
 
-func selectList(values []scalar.Value, columns []catalog.Column) string {
-	size := len("SELECT ")
+// selectList returns a query that selects values as columns, and goes on with rest.
+func selectList(values []scalar.Value, columns []catalog.Column, rest ...string) string {
+	size := len("SELECT ") + lengthOf(rest)
 	for i := range values {
 		size += len(values[i].SQL) + len(`,  AS ""`) + len(columns[i].Stored)
 	}
@@ -56,9 +56,13 @@ func selectList(values []scalar.Value, columns []catalog.Column) string {
 			b.WriteString(", ")
 		}
 		if b.WriteString(v.SQL); columns[i].Stored != "" {
-			b.WriteString(" AS ")
-			b.WriteString(warehouse.Quote(columns[i].Stored))
+			b.WriteString(` AS "`)
+			b.WriteString(escaped(columns[i].Stored))
+			b.WriteByte('"')
 		}
+	}
+	for _, part := range rest {
+		b.WriteString(part)
 	}
 	return b.String()
 }

@@ -60,7 +60,7 @@ func (t *translator) alias(name string) string {
 	if len(name) > schema.MaxName-8 {
 		name = "t"
 	}
-	alias := warehouse.Quote(name)
+	alias := t.cat(`"`, escaped(name), `"`)
 	for n := 2; t.scope.has(alias); n++ {
 		alias = warehouse.Quote(name + "_" + strconv.Itoa(n))
 	}
@@ -83,7 +83,7 @@ func (s *source) called(database, table syntax.Ident) bool {
 // column returns the named column, or nil.
 func (s *source) column(name string) *catalog.Column {
 	for i := range s.columns {
-		if c := &s.columns[i]; len(c.Name) == len(name) && strings.EqualFold(c.Name, name) {
+		if c := &s.columns[i]; len(c.Name) == len(name) && (c.Name == name || strings.EqualFold(c.Name, name)) {
 			return c
 		}
 	}
@@ -100,7 +100,15 @@ func (t *translator) value(alias string, c *catalog.Column) scalar.Value {
 	if c.Kind == scalar.Null { // the engine has given it some type
 		return t.rules.Null()
 	}
-	return scalar.Value{SQL: alias + `."` + strings.ReplaceAll(c.Stored, `"`, `""`) + `"`, Type: c.Type}
+	return scalar.Value{SQL: t.cat(alias, `."`, escaped(c.Stored), `"`), Type: c.Type}
+}
+
+// escaped returns a name as it stands between quotes.
+func escaped(name string) string {
+	if strings.IndexByte(name, '"') < 0 {
+		return name
+	}
+	return strings.ReplaceAll(name, `"`, `""`)
 }
 
 // resolve returns what a name means, and the column if it is one. In each

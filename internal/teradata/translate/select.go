@@ -17,7 +17,7 @@ import (
 func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, partitioned bool) relation {
 	t.vetSelect(sel)
 	s := t.push()
-	s.items = itemsOf(sel)
+	s.items, s.sources, s.from = itemsOf(sel), make([]*source, 0, len(sel.From)), make([]string, 0, len(sel.From))
 	for _, from := range sel.From {
 		sql := t.source(from)
 		s.from = append(s.from, sql)
@@ -31,7 +31,7 @@ func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, part
 	if groupBy == "" && len(sel.GroupBy) > 0 && len(s.groups) == 0 && !partitioned { // by constants alone
 		having = append(having, "count(*) > 0")
 	}
-	values := make([]scalar.Value, len(s.items), len(s.items)+1)
+	values := make([]scalar.Value, len(s.items))
 	rows.columns = make([]catalog.Column, len(s.items))
 	for i := range s.items {
 		values[i], rows.columns[i] = t.output(s, i)
@@ -61,17 +61,18 @@ func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, part
 		rows.columns = append(rows.columns, catalog.Column{Type: v.Type})
 	}
 	store(rows.columns)
-	rest := clause(" FROM ", s.from, ", ") + clause(" WHERE ", where, " AND ") + groupBy + clause(" HAVING ", having, " AND ")
+	rest := listed(listed(make([]string, 0, 48), " FROM ", s.from, ", "), " WHERE ", where, " AND ")
+	rest = listed(append(rest, groupBy), " HAVING ", having, " AND ")
 	limit, ranked := t.limit(sel)
 	if sel.Qualify == nil && !sel.Distinct && !ranked {
 		rows.columns = rows.columns[:shown]
-		rows.sql = selectList(values[:shown], rows.columns) + rest + t.orderBy(keys, values) + limit
+		rows.sql = selectList(values[:shown], rows.columns, append(rest, t.orderBy(keys, values), limit)...)
 		if plain && limit == "" && !s.windowed {
 			rows.clauses = &clauses{values[:shown], s.from, where, s.aggregated, s.keyed}
 		}
 		return rows
 	}
-	if rows.sql = selectList(values, rows.columns) + rest; sel.Qualify != nil {
+	if rows.sql = selectList(values, rows.columns, rest...); sel.Qualify != nil {
 		rows = rows.with(t, sorted, " WHERE "+wrapped+"."+rows.columns[sorted].Stored)
 	}
 	if sel.Distinct {

@@ -53,6 +53,7 @@ type translator struct {
 	rules scalar.Rules
 	plan  Plan
 	context
+	page
 
 	values int
 	seen   map[schema.Table]relation // views, once translated

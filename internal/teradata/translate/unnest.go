@@ -48,7 +48,7 @@ func (t *translator) filter(e syntax.Expr) []string {
 	if and, ok := e.(*syntax.Binary); ok && and.Op == syntax.And {
 		conjuncts = chain(and)
 	}
-	var terms []string
+	terms := make([]string, 0, len(conjuncts))
 	for _, e := range conjuncts {
 		s, borrowed := t.scope, len(t.scope.borrowed)
 		binary, _ := e.(*syntax.Binary)
