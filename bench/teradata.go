@@ -42,9 +42,12 @@ func (bench) translation() error {
 
 	text, tables := teradataTables+teradataQueries, map[schema.Table]*catalog.Table{}
 	env := &translate.Env{Dialect: engine.Dialect(), Lookup: func(name schema.Table) (*catalog.Table, error) { return tables[name], nil }}
+	items, err := script.Split(text, script.BTEQ)
+	if err != nil {
+		return err
+	}
 	pass := func(translating bool) error {
 		clear(tables)
-		items, err := script.Split(text, script.BTEQ)
 		for _, item := range items {
 			file, err := syntax.Parse(item.Text)
 			if err == nil && translating {
@@ -57,19 +60,23 @@ func (bench) translation() error {
 				return fmt.Errorf("line %d: %w", item.Line, err)
 			}
 		}
-		return err
+		return nil
 	}
-	var speeds [2]float64
-	for i := range speeds {
-		passes, began := scaled(1000), processorTime(syscall.RUSAGE_SELF)
+	var speeds [3]float64
+	for i, work := range []func() error{
+		func() error { _, err := script.Split(text, script.BTEQ); return err },
+		func() error { return pass(false) },
+		func() error { return pass(true) },
+	} {
+		passes, began := scaled(3000), processorTime(syscall.RUSAGE_SELF)
 		for range passes {
-			if err := pass(i == 1); err != nil {
+			if err := work(); err != nil {
 				return err
 			}
 		}
 		speeds[i] = float64(passes*len(text)) / 1e6 / (processorTime(syscall.RUSAGE_SELF) - began).Seconds()
 	}
-	fmt.Printf("\nTeradata SQL is split and parsed at %.1f MB/s on a core, and with its translation at %.1f MB/s.\n", speeds[0], speeds[1])
+	fmt.Printf("\nOn a core, a script is split into requests at %.1f MB/s. They are parsed at %.1f MB/s, and parsed and translated at %.1f MB/s.\n", speeds[0], speeds[1], speeds[2])
 	return nil
 }
 

@@ -37,6 +37,14 @@ func (r *Rules) Comparable(vs ...Value) (sql []string, ok bool) {
 	return sql, true
 }
 
+// Pair is Comparable for two values.
+func (r *Rules) Pair(a, b Value) (string, string) {
+	if b.SQL == "NULL" {
+		return a.SQL, b.SQL
+	}
+	return r.pair(a, b, b.IsText() && !b.caseless() && !a.caseless())
+}
+
 func (r *Rules) pair(a, b Value, letters bool) (string, string) {
 	if a.Kind > b.Kind && (!a.IsText() || !b.IsText()) {
 		y, x := r.pair(b, a, letters)

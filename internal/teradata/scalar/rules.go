@@ -77,6 +77,8 @@ func (r *Rules) EngineType(t Type) string {
 	switch t.Kind { // the commonest, without formatting
 	case Integer, Null:
 		return "integer"
+	case Date:
+		return "date"
 	case Decimal, Number:
 		whole, fraction := t.digits()
 		return "decimal(" + itoa(whole+fraction) + "," + itoa(fraction) + ")"

@@ -65,7 +65,7 @@ func (t *translator) arguments(e *syntax.Call, least, most int) []syntax.Expr {
 }
 
 func (t *translator) aggregate(e *syntax.Call, over string, translate func(syntax.Expr) scalar.Value) scalar.Value {
-	var args []scalar.Value
+	args := make([]scalar.Value, 0, 2)
 	for _, arg := range e.Args {
 		if _, star := arg.(*syntax.Star); !star {
 			args = append(args, translate(arg))

@@ -5,7 +5,7 @@ import "strings"
 // page holds the short pieces that a statement's SQL is put together from, many to an allocation.
 type page struct{ text strings.Builder }
 
-const pageSize = 1024
+const pageSize = 512
 
 // cat joins strings.
 func (p *page) cat(parts ...string) string {

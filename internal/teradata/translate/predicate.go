@@ -68,9 +68,9 @@ func (t *translator) pair(at syntax.Node, a scalar.Value, op syntax.Op, b scalar
 
 // comparable returns two values in the forms in which the engine can compare them.
 func (t *translator) comparable(at syntax.Node, a, b scalar.Value) (left, right string) {
-	sides, _ := t.rules.Comparable(a, b)
+	left, right = t.rules.Pair(a, b)
 	t.heed(at)
-	return sides[0], sides[1]
+	return left, right
 }
 
 func (t *translator) comparison(at syntax.Node, a []scalar.Value, op syntax.Op, b []scalar.Value) string {
@@ -95,8 +95,8 @@ func (t *translator) predicate(e syntax.Expr) scalar.Value {
 		}
 		return truth("(" + t.expr(e.X).SQL + " IS NULL)")
 	case *syntax.Between:
-		x := t.row(e.X)
-		return negated(junction([]string{t.comparison(e, x, syntax.Ge, t.row(e.Low)), t.comparison(e, x, syntax.Le, t.row(e.High))}, true), e.Not)
+		x := t.expr(e.X)
+		return negated(junction([]string{t.pair(e, x, syntax.Ge, t.expr(e.Low)), t.pair(e, x, syntax.Le, t.expr(e.High))}, true), e.Not)
 	case *syntax.In:
 		if e.Query != nil {
 			return negated(t.inQuery(e), e.Not)

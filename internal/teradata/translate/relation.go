@@ -127,7 +127,7 @@ func (t *translator) least(values []scalar.Value, filter string) []scalar.Value 
 
 // store gives each of a query's columns a name of its own for the engine.
 func store(columns []catalog.Column) {
-	taken := make(map[string]bool, len(columns))
+	taken := map[string]bool{}
 	for i := range columns {
 		name := strings.ToLower(columns[i].Name)
 		if name == "*" {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
@@ -77,17 +78,26 @@ func (s *scope) has(alias string) bool {
 }
 
 func (s *source) called(database, table syntax.Ident) bool {
-	return strings.EqualFold(s.name.Name, table.Name) && (database.Name == "" || strings.EqualFold(s.name.Schema, database.Name))
+	return same(s.name.Name, table.Name) && (database.Name == "" || strings.EqualFold(s.name.Schema, database.Name))
 }
 
 // column returns the named column, or nil.
 func (s *source) column(name string) *catalog.Column {
 	for i := range s.columns {
-		if c := &s.columns[i]; len(c.Name) == len(name) && (c.Name == name || strings.EqualFold(c.Name, name)) {
+		if c := &s.columns[i]; same(c.Name, name) {
 			return c
 		}
 	}
 	return nil
+}
+
+// same reports whether two names are equal in any case. A table's names tend to start alike, so it looks at their ends first.
+func same(a, b string) bool {
+	last := len(a) - 1
+	if len(a) != len(b) || last >= 0 && a[last] < utf8.RuneSelf && a[last]|' ' != b[last]|' ' {
+		return false
+	}
+	return a == b || strings.EqualFold(a, b)
 }
 
 // guessed returns a column of a table that is not known.
@@ -193,7 +203,7 @@ func (t *translator) correlate(owner *scope, b borrowing) {
 
 func (s *scope) aliased(name string) int {
 	for i := range s.items {
-		if !s.items[i].entered && strings.EqualFold(s.items[i].alias, name) {
+		if !s.items[i].entered && same(s.items[i].alias, name) {
 			return i
 		}
 	}

@@ -34,7 +34,9 @@ func (t *translator) selection(sel *syntax.Select, orderBy []*syntax.Order, part
 	values := make([]scalar.Value, len(s.items))
 	rows.columns = make([]catalog.Column, len(s.items))
 	for i := range s.items {
-		values[i], rows.columns[i] = t.output(s, i)
+		values[i] = t.item(s, i)
+		rows.columns[i].Type = values[i].Type
+		t.describe(&rows.columns[i], &s.items[i])
 		if values[i].Constant {
 			if rows.constants == nil {
 				rows.constants = map[int]scalar.Value{}
@@ -123,7 +125,11 @@ func (t *translator) expandStars(s *scope) (open bool) {
 	if !slices.ContainsFunc(s.items, func(it item) bool { _, ok := it.x.(*syntax.Star); return ok }) {
 		return false
 	}
-	var items []item
+	count := len(s.items)
+	for _, from := range s.sources {
+		count += len(from.columns)
+	}
+	items := make([]item, 0, count)
 	for _, it := range s.items {
 		star, ok := it.x.(*syntax.Star)
 		if !ok {
@@ -167,10 +173,9 @@ func spelledOut(items []item) string {
 	return strings.Join(names, ", ")
 }
 
-// output translates an item, and returns its column: with a name, if it has one, and a title.
-func (t *translator) output(s *scope, at int) (v scalar.Value, c catalog.Column) {
-	it := &s.items[at]
-	v, x := t.item(s, at), it.x
+// describe gives a translated item's column its name, if it has one, and its title.
+func (t *translator) describe(c *catalog.Column, it *item) {
+	x := it.x
 	for cast, ok := x.(*syntax.Cast); ok; cast, ok = x.(*syntax.Cast) {
 		if x = cast.X; c.Title == nil && cast.Title != nil {
 			c.Title = &cast.Title.Value
@@ -180,7 +185,7 @@ func (t *translator) output(s *scope, at int) (v scalar.Value, c catalog.Column)
 	if named && it.column == nil && it.alias == "" { // under a cast, or an alias itself
 		_, it.column = t.resolve(name)
 	}
-	switch c.Type = v.Type; {
+	switch {
 	case it.alias != "":
 		c.Name = it.alias
 	case it.column != nil:
@@ -190,7 +195,6 @@ func (t *translator) output(s *scope, at int) (v scalar.Value, c catalog.Column)
 	default:
 		c.Title = cmp.Or(c.Title, &it.at.(*syntax.Item).Text)
 	}
-	return v, c
 }
 
 // sortKeys finds the value that each key sorts by, and adds those that are not selected.
