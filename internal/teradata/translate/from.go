@@ -89,7 +89,7 @@ func (t *translator) rowsOf(n syntax.Name) (schema.Table, relation) {
 		t.plan.Reads = append(t.plan.Reads, table.Name)
 	}
 	if table.Kind != catalog.View {
-		return table.Name, relation{sql: table.Relation, columns: table.Columns, open: len(table.Columns) == 0}
+		return table.Name, relation{sql: table.Relation, columns: table.Columns, indexes: table.Indexes, open: len(table.Columns) == 0}
 	}
 	rows := t.view(n, table)
 	rows.sql = "(" + rows.sql + ")"
@@ -120,6 +120,9 @@ func (t *translator) add(at syntax.Node, name schema.Table, alias syntax.Ident, 
 		name = schema.Table{Name: strings.ToLower(alias.Name)}
 	}
 	from := &source{name: name, alias: t.alias(name.Name), columns: t.renamed(at, rows, columns), open: rows.open, entry: len(t.scope.from)}
+	if len(columns) == 0 {
+		from.indexes = rows.indexes
+	}
 	if t.isPostgres() && !rows.recurs {
 		from.steady = steady(rows.sql)
 	}

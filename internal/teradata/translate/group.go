@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/syntax"
 )
@@ -61,8 +62,38 @@ func (t *translator) groupBy(all []syntax.Expr, open, partitioned bool) string {
 		s.grouping = grouping{partition: terms}
 		return ""
 	}
-	s.folding = slices.ContainsFunc(s.groups, func(g group) bool { return g.key != g.sql })
+	if slices.ContainsFunc(s.groups, group.folded) && slices.EqualFunc(terms, s.groups, func(term string, g group) bool { return term == g.key }) {
+		for _, from := range s.sources {
+			t.unfold(from, terms)
+		}
+	}
+	s.folding = slices.ContainsFunc(s.groups, group.folded)
 	return clause(" GROUP BY ", terms, ", ")
+}
+
+func (g group) folded() bool { return g.key != g.sql }
+
+// unfold groups by a table's columns as they are if a unique index is among them, since a group then has just one of its rows.
+func (t *translator) unfold(from *source, terms []string) {
+	s := t.scope
+	grouped := func(c *catalog.Column) int { return s.index(t.value(from.alias, c).SQL) }
+	if !slices.ContainsFunc(from.indexes, func(index catalog.Index) bool {
+		return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool {
+			c := from.column(name)
+			return c == nil || grouped(c) < 0
+		})
+	}) {
+		return
+	}
+	for i := range from.columns {
+		if !from.columns[i].IsText() {
+			continue
+		}
+		if at := grouped(&from.columns[i]); at >= 0 {
+			sql := s.groups[at].sql
+			s.groups[at], terms[at] = group{sql, sql, sql}, sql
+		}
+	}
 }
 
 // groupTerm returns one term of GROUP BY, or "" for a constant. In a set, the value may be rolled up.

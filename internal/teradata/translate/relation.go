@@ -18,6 +18,7 @@ type relation struct {
 	open    bool // it has the columns of a guessed table too
 	recurs  bool // it is a recursive query, which may name itself only once
 
+	indexes   []catalog.Index      // if it is a table
 	constants map[int]scalar.Value // by column
 	clauses   *clauses             // of sql, if a query around it may use them instead
 }

@@ -32,7 +32,8 @@ type source struct {
 	name    schema.Table // what it is called; an alias has no schema
 	alias   string       // the engine's, quoted. No enclosing scope has the same, so SQL can be moved into a subquery
 	columns []catalog.Column
-	open    bool // it has whatever column is asked for
+	indexes []catalog.Index // of a table whose columns have their own names
+	open    bool            // it has whatever column is asked for
 
 	steady  string // its rows, if they can be read again
 	entry   int    // of the scope's from that has it
