@@ -95,18 +95,6 @@ func ViewSQL(env *Env, view *catalog.Table) (string, error) {
 	})
 }
 
-// Condition translates a condition that is about no row, as that of ABORT is.
-func Condition(env *Env, src string, e syntax.Expr) (string, error) {
-	return run(env, src, func(t *translator) string {
-		s := t.push()
-		condition := t.condition(e)
-		if len(s.from) == 0 {
-			return condition
-		}
-		return "EXISTS (SELECT 1 FROM " + strings.Join(s.from, ", ") + " WHERE " + condition + ")"
-	})
-}
-
 // TypeOf returns the type of a column, a parameter or a field of USING.
 func TypeOf(env *Env, src string, c *syntax.ColumnDef) (scalar.Type, error) {
 	return run(env, src, func(t *translator) scalar.Type { return t.attributed(t.typeOf(c.Type), c.Attributes) })
