@@ -126,7 +126,7 @@ func (l Load) Constant(s Stamp) string {
 	t := l.typeOf(s.Column)
 	t.Length = 0 // a cast to a length would cut the value short
 	if t.IsText() {
-		return warehouse.Literal(schema.TextValue(s.Value.Text))
+		return warehouse.QuoteText(s.Value.Text)
 	}
 	return fmt.Sprintf("CAST(%s AS %s)", warehouse.Literal(s.Value), l.Dialect.Type(t))
 }

@@ -148,4 +148,4 @@ func ofTables(names []string, whole bool) string {
 	return fmt.Sprintf("(table_name IN (%s) OR %t AND table_name LIKE '(%%')", strings.Join(literals, ", "), whole)
 }
 
-func text(s string) string { return warehouse.Literal(schema.TextValue(s)) }
+func text(s string) string { return warehouse.QuoteText(s) }

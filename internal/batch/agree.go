@@ -255,7 +255,7 @@ func (a agreement) commits(ctx context.Context, job string) (commits, error) {
 	}
 	rows, err := warehouse.Rows(ctx, session, fmt.Sprintf(
 		"SELECT business_date, attempt, checksum FROM dayend.ledger WHERE table_name = %s AND job = %s AND undone_by IS NULL ORDER BY version",
-		warehouse.Literal(schema.TextValue(at.Table)), warehouse.Literal(schema.TextValue(job))))
+		warehouse.QuoteText(at.Table), warehouse.QuoteText(job)))
 	found := commits{}
 	for _, row := range rows {
 		date, err := calendar.Parse(row[0].String)

@@ -152,7 +152,7 @@ func plainLiteral(v schema.Value) string {
 	return standardLiteral(v)
 }
 
-func quoted(text string) string { return warehouse.Literal(schema.TextValue(text)) }
+func quoted(text string) string { return warehouse.QuoteText(text) }
 
 func bit(set bool) string {
 	if set {

@@ -15,7 +15,7 @@ func Database(ctx context.Context, s warehouse.Session, schemaName string) *Tabl
 	schemaName = cmp.Or(schemaName, s.Dialect().DefaultSchema())
 	ts := newTables("schema " + schemaName)
 	listed, err := warehouse.Rows(ctx, s, "select table_schema, table_name from information_schema.tables where table_catalog = current_database()"+
-		" and lower(table_schema) = lower("+warehouse.Literal(schema.TextValue(schemaName))+")")
+		" and lower(table_schema) = lower("+warehouse.QuoteText(schemaName)+")")
 	ts.fail(err)
 	for _, row := range listed {
 		name := schema.Table{Schema: row[0].String, Name: row[1].String}

@@ -205,7 +205,7 @@ func scan(row warehouse.Row, fields ...any) (err error) {
 	return nil
 }
 
-func text(s string) string { return warehouse.Literal(schema.TextValue(strings.ToValidUTF8(s, "?"))) }
+func text(s string) string { return warehouse.QuoteText(strings.ToValidUTF8(s, "?")) }
 
 func day(d calendar.Date) string { return warehouse.Literal(schema.DateValue(d)) }
 

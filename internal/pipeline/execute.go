@@ -69,11 +69,11 @@ func (r *run) count(ctx context.Context, relation string) (int64, error) {
 	if r.explain != nil {
 		return 0, nil
 	}
-	rows, err := warehouse.Rows(ctx, r.session, "SELECT count(*) FROM "+relation+" AS s")
+	row, err := r.row(ctx, "SELECT count(*) FROM "+relation+" AS s")
 	if err != nil {
 		return 0, err
 	}
-	return strconv.ParseInt(rows[0][0].String, 10, 64)
+	return strconv.ParseInt(row[0].String, 10, 64)
 }
 
 // materialize makes a temporary table of a query's rows.

@@ -123,7 +123,7 @@ func (r *run) note(ctx context.Context, of quality.Result, rows quality.Rows, be
 	if names := r.fileNames(); len(names) > 0 {
 		values := make([]string, len(names))
 		for i, name := range names {
-			values[i] = fmt.Sprintf("(%d, %s)", int64(i)*flatfile.LinesPerFile, warehouse.Literal(schema.TextValue(strings.ToValidUTF8(name, "?"))))
+			values[i] = fmt.Sprintf("(%d, %s)", int64(i)*flatfile.LinesPerFile, warehouse.QuoteText(strings.ToValidUTF8(name, "?")))
 		}
 		line := fmt.Sprintf("%s %% %d", place, flatfile.LinesPerFile)
 		where = "dayend_file, " + line + " AS line"

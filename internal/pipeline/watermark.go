@@ -76,7 +76,7 @@ func (r *run) dropPurged(ctx context.Context, staged string, mark schema.Column)
 	then, err := ledger.Read(ctx, r.session, r.entry.Table, r.target.Rule, horizon)
 	if reached := then.Before.Mark; err == nil && strings.EqualFold(reached.Column, mark.Name) {
 		_, err = r.exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s <= CAST(%s AS %s)", staged, warehouse.Quote(mark.Name),
-			warehouse.Literal(schema.TextValue(reached.Value.Text)), r.target.Dialect.Type(mark.Type)))
+			warehouse.QuoteText(reached.Value.Text), r.target.Dialect.Type(mark.Type)))
 	}
 	return err
 }

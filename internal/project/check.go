@@ -132,7 +132,7 @@ func (errs *keyErrors) checkRule(t *Table) {
 		errs.add("current", "it must be a table other than %s, which holds every version", t.Name)
 	}
 	for _, stamp := range rule.Part {
-		if containsName(datingColumns(rule), stamp.Column) {
+		if containsName(rule.Dates().Names(), stamp.Column) {
 			errs.add("part", "dayend fills %s itself in mode %s; choose another column", stamp.Column, rule.Mode)
 		}
 	}
@@ -140,7 +140,7 @@ func (errs *keyErrors) checkRule(t *Table) {
 
 // checkColumns checks the columns that t names against those of its source.
 func (errs *keyErrors) checkColumns(t *Table, source []string, where string) {
-	for _, name := range datingColumns(t.Rule) {
+	for _, name := range t.Rule.Dates().Names() {
 		if !containsName(source, name) {
 			continue
 		}
@@ -173,17 +173,6 @@ func (errs *keyErrors) checkColumns(t *Table, source []string, where string) {
 	for _, check := range t.Checks {
 		need("checks", slices.Concat(check.Columns, check.Lookup.Among)...)
 	}
-}
-
-// datingColumns returns the date columns that a rule adds to its source's.
-func datingColumns(rule apply.Rule) []string {
-	switch {
-	case rule.Mode == apply.History:
-		return []string{rule.Dating.StartColumn, rule.Dating.EndColumn}
-	case rule.Mode == apply.Append && rule.DateColumn == "":
-		return []string{rule.Dating.StampColumn}
-	}
-	return nil
 }
 
 func containsName(names []string, name string) bool {

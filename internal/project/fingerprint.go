@@ -87,7 +87,7 @@ func (d digest) table(t *Table) {
 	if t.Keep != (Age{}) {
 		d.add("keep", fmt.Sprint(t.Keep))
 	}
-	d.add("dating", datingColumns(rule)...)
+	d.add("dating", rule.Dates().Names()...)
 	if rule.Mode == apply.History {
 		d.add("span", rule.Dating.FirstStart.String(), rule.Dating.OpenEnd.String())
 	}

@@ -142,7 +142,7 @@ func (l *linker) checkSelectedColumns(d *draft) {
 	if len(up.Columns) == 0 || up.AddColumns || up.Name != at.table {
 		return
 	}
-	source := append(up.Columns.Names(), datingColumns(up.Rule)...)
+	source := append(up.Columns.Names(), up.Rule.Dates().Names()...)
 	for _, stamp := range up.Rule.Part {
 		source = append(source, stamp.Column)
 	}

@@ -117,7 +117,7 @@ func (r *jobReader) fixes(d *draft, item field, t *Table) (fixes []quality.Fix) 
 			otherwise = r.expression(fallback)
 		}
 		if digitsAlone.MatchString(otherwise) { // 0099 is a code, whichever quotes YAML has taken off
-			otherwise = warehouse.Literal(schema.TextValue(otherwise))
+			otherwise = warehouse.QuoteText(otherwise)
 		}
 	}
 	r.byColumn(kind, "branch: ref.branch(code)", func(columns []string, entry field) {

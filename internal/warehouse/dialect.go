@@ -51,9 +51,12 @@ func QuoteAll(prefix string, names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
+// QuoteText returns text as a constant.
+func QuoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // Literal returns v as a typed constant. Whatever its text, it stays one value.
 func Literal(v schema.Value) string {
-	text := "'" + strings.ReplaceAll(v.Text, "'", "''") + "'"
+	text := QuoteText(v.Text)
 	switch {
 	case v.Kind == schema.Date:
 		return "DATE " + text

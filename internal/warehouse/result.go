@@ -9,18 +9,12 @@ import (
 
 // Rows runs a query whose result is small and returns all of it.
 func Rows(ctx context.Context, s Session, query string) ([]Row, error) {
-	var all collector
-	_, err := s.Query(ctx, query, &all)
+	var all []Row
+	_, err := s.Query(ctx, query, EachRow(func(row Row) error {
+		all = append(all, slices.Clone(row))
+		return nil
+	}))
 	return all, err
-}
-
-type collector []Row
-
-func (*collector) Columns(schema.Columns) error { return nil }
-
-func (c *collector) Row(row Row) error {
-	*c = append(*c, slices.Clone(row))
-	return nil
 }
 
 // Strings returns the row's values, with the word NULL for NULL.

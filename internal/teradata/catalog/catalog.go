@@ -194,6 +194,6 @@ func named(name schema.Table) string {
 	return "table_name IN (" + text(keyOf(name)) + ", " + text(rowless+keyOf(name)) + ")"
 }
 
-func text(s string) string { return warehouse.Literal(schema.TextValue(s)) }
+func text(s string) string { return warehouse.QuoteText(s) }
 
 func (c Catalog) onPostgres() bool { return c.Engine.Dialect().Name() == "postgres" }

@@ -99,7 +99,7 @@ func td(name string, args ...string) string {
 
 func infix(a, op, b string) string { return "(" + a + " " + op + " " + b + ")" }
 
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+func quote(text string) string { return warehouse.QuoteText(text) }
 
 func itoa(n int) string { return strconv.Itoa(n) }
 

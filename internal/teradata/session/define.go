@@ -95,7 +95,7 @@ func (s *Session) makeDatabase(ctx context.Context, name string) error {
 	if !s.onPostgres() {
 		return s.exec(ctx, create)
 	}
-	rows, err := warehouse.Rows(ctx, s.engine, "SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = "+warehouse.Literal(schema.TextValue(name)))
+	rows, err := warehouse.Rows(ctx, s.engine, "SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = "+warehouse.QuoteText(name))
 	if err != nil || len(rows) > 0 {
 		return err
 	}

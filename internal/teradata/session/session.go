@@ -84,7 +84,7 @@ func (s *Session) setClock(ctx context.Context) error {
 	case zone == time.Local: // which has no name
 		return s.exec(ctx, "SET TIME ZONE INTERVAL '"+time.Now().Format("-07:00")+"' HOUR TO MINUTE")
 	default:
-		return s.exec(ctx, "SET SESSION TimeZone = '"+strings.ReplaceAll(zone.String(), "'", "''")+"'")
+		return s.exec(ctx, "SET SESSION TimeZone = "+warehouse.QuoteText(zone.String()))
 	}
 }
 

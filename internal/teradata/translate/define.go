@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"dayend/internal/schema"
 	"dayend/internal/teradata/catalog"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/syntax"
@@ -169,8 +168,8 @@ func (t *translator) comment(s *syntax.Comment) {
 	}
 	if s.Text == nil {
 		t.plan = Plan{Columns: []catalog.Column{{Name: "Comment", Type: scalar.Type{Kind: scalar.Varchar, Length: 255}}}}
-		t.step(Rows, "SELECT NULLIF("+warehouse.Literal(schema.TextValue(*text))+", '')")
+		t.step(Rows, "SELECT NULLIF("+warehouse.QuoteText(*text)+", '')")
 	} else if *text = s.Text.Value; table.Kind == catalog.Permanent {
-		t.step(Work, "COMMENT ON "+on+" IS "+warehouse.Literal(schema.TextValue(*text)))
+		t.step(Work, "COMMENT ON "+on+" IS "+warehouse.QuoteText(*text))
 	}
 }

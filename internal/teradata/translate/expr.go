@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"dayend/internal/schema"
 	"dayend/internal/teradata/scalar"
 	"dayend/internal/teradata/syntax"
 	"dayend/internal/warehouse"
@@ -108,7 +107,7 @@ var literalKinds = map[syntax.LiteralKind]scalar.Kind{
 
 func (t *translator) literal(e *syntax.Literal) scalar.Value {
 	if t.Guess && (strings.ContainsAny(e.Value, "${&<") || strings.Contains(e.Value, "%%")) { // it may hold a placeholder
-		return scalar.Value{SQL: warehouse.Literal(schema.TextValue(e.Value))}
+		return scalar.Value{SQL: warehouse.QuoteText(e.Value)}
 	}
 	switch e.Kind {
 	case syntax.Null:

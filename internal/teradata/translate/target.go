@@ -105,7 +105,7 @@ func (t *translator) assign(e syntax.Expr, c catalog.Column) (v scalar.Value) {
 func (t *translator) defaultOf(at syntax.Node, c catalog.Column) scalar.Value {
 	v := t.rules.Null()
 	if c.Identity != nil {
-		v = scalar.Value{SQL: "nextval(" + warehouse.Literal(schema.TextValue(c.Identity.Sequence)) + ")", Type: scalar.Type{Kind: scalar.BigInt}}
+		v = scalar.Value{SQL: "nextval(" + warehouse.QuoteText(c.Identity.Sequence) + ")", Type: scalar.Type{Kind: scalar.BigInt}}
 	} else if c.Default != "" {
 		v = t.storedExpr(at, "the default of "+c.Name, c.Default, nil)
 	}

@@ -11,7 +11,6 @@ import (
 
 	capi "github.com/duckdb/duckdb-go-bindings"
 
-	"dayend/internal/schema"
 	"dayend/internal/warehouse"
 	"dayend/internal/warehouse/relay"
 )
@@ -205,4 +204,4 @@ func (db *database) Close() (err error) {
 	return err
 }
 
-func literal(text string) string { return warehouse.Literal(schema.TextValue(text)) }
+func literal(text string) string { return warehouse.QuoteText(text) }

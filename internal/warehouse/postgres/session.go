@@ -171,7 +171,7 @@ func (s *session) fields(ctx context.Context, query string) ([]pgconn.FieldDescr
 
 func (s *session) Columns(ctx context.Context, table schema.Table) (schema.Columns, error) {
 	name := warehouse.QuoteTable(table)
-	found, err := s.value(ctx, "SELECT pg_catalog.to_regclass("+warehouse.Literal(schema.TextValue(name))+")")
+	found, err := s.value(ctx, "SELECT pg_catalog.to_regclass("+warehouse.QuoteText(name)+")")
 	if err != nil || found == nil {
 		return nil, err
 	}
